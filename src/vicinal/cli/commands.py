@@ -1,0 +1,228 @@
+"""The commands. Each imports the engine only when it runs, so that `--help` is instant."""
+
+from contextlib import nullcontext
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+from typer import Argument, Option
+
+from vicinal.cli import reports
+from vicinal.cli.terminal import counted, progress, say, show_json
+from vicinal.errors import InputError
+
+if TYPE_CHECKING:
+    from vicinal.collection import Collection
+    from vicinal.ingest import Source
+
+app = typer.Typer(
+    help="Search your documents, with no server.",
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+)
+
+CollectionPath = Annotated[Path, Argument(metavar="COLLECTION", help="The collection's folder.")]
+Language = Annotated[
+    str | None,
+    Option(metavar="L", help="auto (the default), or codes such as cs or de,ru: one a script."),
+]
+StopWords = Annotated[
+    Path | None, Option(metavar="FILE", help="Words to use in place of the built-in stop lists.")
+]
+Lemmas = Annotated[
+    bool | None, Option("--lemmas/--stems", help="Reduce words to lemmas, or to stems (default).")
+]
+Mode = Annotated[str | None, Option(metavar="M", help="How to rank: keyword.")]
+AsJson = Annotated[bool, Option("--json", help="Print JSON, one object a line.")]
+
+
+@app.command()
+def index(
+    path: CollectionPath,
+    sources: Annotated[
+        list[Path], Argument(metavar="SOURCE...", help="Folders, or .txt, .md and .jsonl files.")
+    ],
+    language: Language = None,
+    stop_words: StopWords = None,
+    lemmas: Lemmas = None,
+) -> None:
+    """Add files to a collection, which is created if need be.
+
+    Example: vicinal index notes.vicinal ~/notes
+    """
+    from vicinal.collection import Collection
+    from vicinal.collection.locations import is_collection
+    from vicinal.ingest import creating, find_sources
+
+    settings = _settings(language, stop_words, lemmas)
+    files = find_sources(sources, path.resolve().parent)
+    opened = (
+        nullcontext(Collection.open(path)) if is_collection(path) else creating(path, **settings)
+    )
+    with opened as collection:
+        if collection.analyzer.changed(**settings) != collection.analyzer.changed():
+            raise InputError(f"{path} has other settings; change them first with vicinal reindex")
+        added = _add(collection, files)
+    say(
+        f"Indexed {counted(added, 'document')} from {counted(len(files), 'file')}; "
+        f"{path} holds {len(collection):,}. Language: {reports.describe_languages(collection.info())}."
+    )
+
+
+@app.command()
+def search(
+    path: Annotated[
+        Path, Argument(metavar="COLLECTION", help="A collection, or a plain folder or file.")
+    ],
+    query: Annotated[
+        str, Argument(metavar="QUERY", help='Words, "phrases", +required, -excluded, prefix*.')
+    ],
+    k: Annotated[int, Option("-k", metavar="N", help="The most hits to show.")] = 10,
+    mode: Mode = None,
+    where: Annotated[
+        str | None, Option(metavar="EXPR", help="A filter: 'year >= 2020 and tag in (a, b)'.")
+    ] = None,
+    language: Language = None,
+    as_json: AsJson = False,
+) -> None:
+    """Find the documents that best match a query.
+
+    Example: vicinal search ~/notes "when do hedgehogs sleep"
+    """
+    from vicinal.collection import Collection
+    from vicinal.collection.locations import is_collection
+
+    if not is_collection(path):
+        collection = _in_memory(path, _settings(language))
+    elif language is None:
+        collection = Collection.open(path)
+    else:
+        raise InputError(f"{path} has its languages already; change them with vicinal reindex")
+    hits = collection.search(query, k, mode, where, syntax=True)
+    for rank, hit in enumerate(hits, 1):
+        if as_json:
+            reports.show_hit_json(hit)
+        else:
+            reports.show_hit(rank, hit)
+    if not hits:
+        say("No document matches.")
+
+
+@app.command()
+def info(path: CollectionPath, as_json: AsJson = False) -> None:
+    """Show a collection's size and settings.
+
+    Example: vicinal info notes.vicinal
+    """
+    from vicinal.collection import Collection
+
+    (show_json if as_json else reports.show_info)(Collection.open(path).info())
+
+
+@app.command()
+def delete(path: CollectionPath, ids: Annotated[list[str], Argument(metavar="ID...")]) -> None:
+    """Delete documents by id: all of them, or none if one is unknown.
+
+    Example: vicinal delete notes.vicinal notes/old.md
+    """
+    from vicinal.collection import Collection
+
+    collection = Collection.open(path)
+    for id_ in ids:
+        if id_ not in collection:
+            raise InputError(f"{path} has no document with the id {id_!r}; nothing was deleted")
+    say(f"Deleted {counted(collection.delete(ids), 'document')}; {path} holds {len(collection):,}.")
+
+
+@app.command()
+def compact(path: CollectionPath) -> None:
+    """Erase deleted documents from the disk.
+
+    Example: vicinal compact notes.vicinal
+    """
+    from vicinal.collection import Collection
+
+    collection = Collection.open(path)
+    collection.compact()
+    reports.show_info(collection.info())
+
+
+@app.command()
+def reindex(
+    path: CollectionPath,
+    language: Language = None,
+    stop_words: StopWords = None,
+    lemmas: Lemmas = None,
+) -> None:
+    """Analyse a collection's documents again, with other settings.
+
+    Example: vicinal reindex notes.vicinal --language cs
+    """
+    from vicinal.collection import Collection
+
+    collection = Collection.open(path)
+    collection.reindex(**_settings(language, stop_words, lemmas))
+    reports.show_info(collection.info())
+
+
+@app.command("eval")
+def evaluate(
+    folder: Annotated[
+        Path, Argument(metavar="BEIR_FOLDER", help="With corpus.jsonl, queries.jsonl and qrels.")
+    ],
+    split: Annotated[str, Option(metavar="NAME", help="Which judgements to use.")] = "test",
+    language: Language = None,
+    stop_words: StopWords = None,
+    lemmas: Lemmas = None,
+    mode: Mode = None,
+    run_file: Annotated[
+        Path | None, Option("--run", metavar="FILE", help="Also write a TREC run file.")
+    ] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Measure search quality on a judged test collection.
+
+    Example: vicinal eval scifact --run scifact.run
+    """
+    from vicinal.evaluate import measure, read_beir, run_queries, write_trec_run
+
+    judged = read_beir(folder, split)
+    collection = _in_memory(judged.corpus, _settings(language, stop_words, lemmas))
+    run = run_queries(collection, judged.queries, mode)
+    if run_file:
+        write_trec_run(run, run_file)
+    measures = measure(run, judged.judgements)
+    if as_json:
+        show_json(measures)
+    else:
+        reports.show_table({name: f"{value:.4f}" for name, value in measures.items()})
+
+
+def _settings(
+    language: str | None, stop_words: Path | None = None, lemmas: bool | None = None
+) -> dict[str, Any]:
+    """The analyzer's settings that the user gave."""
+    from vicinal.readers.word_lists import read_word_list
+
+    words = read_word_list(stop_words) if stop_words else None
+    given = {"language": language, "stop_words": words, "lemmas": lemmas}
+    return {name: value for name, value in given.items() if value is not None}
+
+
+def _in_memory(path: Path, settings: dict[str, Any]) -> "Collection":
+    from vicinal.collection import Collection
+    from vicinal.ingest import find_sources
+
+    collection = Collection.create(**settings)
+    added = _add(collection, find_sources([path], path if path.is_dir() else path.parent))
+    languages = reports.describe_languages(collection.info())
+    say(f"Read {counted(added, 'document')}. Language: {languages}.")
+    return collection
+
+
+def _add(collection: "Collection", files: "list[Source]") -> int:
+    from vicinal.ingest import add_files
+
+    with progress("Indexing", sum(file.size for file in files)) as on_progress:
+        return add_files(collection, files, on_progress)

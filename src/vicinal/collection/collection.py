@@ -1,0 +1,256 @@
+"""`Collection`: the public face of the engine."""
+
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager
+from itertools import chain, repeat
+from pathlib import Path
+from types import EllipsisType
+from typing import Any, Self
+
+from vicinal.collection.commit import Commit, committing
+from vicinal.collection.documents import Document, DocumentLike, from_record, id_bytes, to_records
+from vicinal.collection.explaining import Explanation, explain
+from vicinal.collection.hits import Hits
+from vicinal.collection.locations import PathLike, create_folder, open_folder
+from vicinal.collection.ranking import Ranker, Where
+from vicinal.collection.snapshot import Snapshot
+from vicinal.errors import InputError, describe, positive
+from vicinal.kernels.strings import pack
+from vicinal.kernels.threads import available_cores, map_threads
+from vicinal.store.folders import Folder, MemoryFolder
+from vicinal.text.analyzer import Analyzer
+
+LONGEST_QUERY = 50_000  # characters
+
+_QUERIES_PER_TASK = 256
+_BYTES_PER_TASK = 4 << 20  # of results
+
+
+class Collection:
+    """Documents, searchable by their words. Make one with `create` or `open`.
+
+    >>> docs = Collection.create()
+    >>> docs.add([{"id": "a", "text": "Hedgehogs sleep all winter"}, "Owls hunt by night"])
+    2
+    >>> docs.search("sleeping hedgehog").ids
+    ['a']
+
+    Each change is one atomic commit. Each read sees the latest commit, whichever process made it.
+    Threads may share a collection, and there is nothing to close.
+    """
+
+    def __init__(self, folder: Folder) -> None:
+        self._folder = folder
+        self._seen: tuple[Hashable, Snapshot] = folder.stamp(), Snapshot.load(folder)
+        self._last_ranker: Ranker | None = None
+
+    @classmethod
+    def create(
+        cls,
+        path: PathLike | None = None,
+        language: str | Iterable[str] = "auto",
+        semantic: None = None,
+        *,
+        stop_words: Iterable[str] | None = None,
+        lemmas: bool = False,
+    ) -> Self:
+        """Start an empty collection in a new or empty folder or, with no path, in memory.
+
+        `language`, `stop_words` and `lemmas` are those of `vicinal.text.Analyzer`.
+        """
+        if semantic is not None:
+            raise InputError(f"semantic must be None, not {describe(semantic)}")
+        empty = Snapshot([], Analyzer(language, stop_words=stop_words, lemmas=lemmas))
+        if path is not None:
+            return cls(create_folder(path, empty))
+        empty.publish(folder := MemoryFolder())
+        return cls(folder)
+
+    @classmethod
+    def open(cls, path: PathLike) -> Self:
+        """Open a collection that exists."""
+        return cls(open_folder(path))
+
+    def add(
+        self,
+        documents: Iterable[DocumentLike] | DocumentLike,
+        *,
+        split: bool = False,
+        unique: bool = False,
+        threads: int | None = None,
+    ) -> int:
+        """Add documents, replacing any that have the same ids, and return how many.
+
+        A document is a string, a `Document`, or a dict with `text` or `passages`, and optionally
+        `id` (or `_id`) and `title`; its other keys are metadata. `split` cuts long texts into
+        passages. Of two given documents with one id the later wins, or with `unique` it is an
+        error. If anything is raised, the collection is unchanged.
+        """
+        if isinstance(documents, str | Mapping | Document):
+            documents = [documents]
+        with self._commit(threads) as commit:
+            return commit.add(to_records(_iterable("documents", documents), split), unique)
+
+    def delete(self, ids: Iterable[str | int] | str | int) -> int:
+        """Delete those of the ids that exist, and return how many. `compact` erases their text."""
+        keys = (
+            [id_bytes(ids)] if isinstance(ids, str | int) else map(id_bytes, _iterable("ids", ids))
+        )
+        wanted = pack(list(keys))
+        with self._commit(None) as commit:
+            return commit.delete(wanted)
+
+    def compact(self, *, threads: int | None = None) -> None:
+        """Remove deleted documents from the disk, and merge small segments."""
+        with self._commit(threads) as commit:
+            commit.compact()
+
+    def reindex(
+        self,
+        language: str | Iterable[str] | EllipsisType = ...,
+        *,
+        stop_words: Iterable[str] | EllipsisType | None = ...,
+        lemmas: bool | EllipsisType = ...,
+        threads: int | None = None,
+    ) -> None:
+        """Analyse every document again, changing the settings that are given."""
+        with self._commit(threads) as commit:
+            commit.reindex(commit.analyzer.changed(language, stop_words=stop_words, lemmas=lemmas))
+
+    def search(
+        self,
+        query: str,
+        k: int = 10,
+        mode: str | None = None,
+        where: Where = None,
+        *,
+        syntax: bool = False,
+    ) -> Hits:
+        """The `k` best documents for a query, of those that meet the filter `where`.
+
+        With `syntax`, the query may have "phrases", +required, -excluded and prefix* words.
+        """
+        _check_query(query)
+        ranker, k = self._prepare(k, mode)
+        return Hits(ranker, ranker.rank((query,), k, ranker.scope(where), syntax), 0, query, syntax)
+
+    def search_many(
+        self,
+        queries: Iterable[str],
+        k: int = 10,
+        mode: str | None = None,
+        where: Where = None,
+        *,
+        syntax: bool = False,
+        threads: int | None = None,
+    ) -> list[Hits]:
+        """`search` for each query: faster than a loop, and on all cores unless told otherwise."""
+        listed = list(_iterable("queries", queries))
+        for query in listed:
+            _check_query(query)
+        ranker, k = self._prepare(k, mode)
+        scope = ranker.scope(where)
+
+        def run(task: Sequence[str]) -> list[Hits]:
+            ranked = ranker.rank(task, k, scope, syntax)
+            rows = range(len(task))
+            return list(map(Hits, repeat(ranker), repeat(ranked), rows, task, repeat(syntax)))
+
+        size = min(_QUERIES_PER_TASK, _BYTES_PER_TASK // (k * (12 + ranker.id_size)) + 1)
+        tasks = [listed[start : start + size] for start in range(0, len(listed), size)]
+        return list(chain.from_iterable(map_threads(run, tasks, _thread_count(threads))))
+
+    def explain(self, query: str, id: str | int, *, syntax: bool = False) -> Explanation:
+        """How a document's score for a query comes about."""
+        _check_query(query)
+        ranker = self._ranker()
+        if (number := ranker.snapshot.find(id_bytes(id))) is None:
+            raise InputError(f"no document has the id {id!r}")
+        return explain(ranker, query, syntax, number)
+
+    def get(self, id: str | int) -> Document | None:
+        """The document with this id, if there is one."""
+        snapshot = self._snapshot()
+        number = snapshot.find(id_bytes(id))
+        return None if number is None else snapshot.document(number)
+
+    def info(self) -> dict[str, Any]:
+        """Counts and settings, as JSON values."""
+        snapshot = self._snapshot()
+        return {"path": str(self.path) if self.path else None, **snapshot.describe()}
+
+    @property
+    def path(self) -> Path | None:
+        return self._folder.path
+
+    @property
+    def analyzer(self) -> Analyzer:
+        return self._snapshot().analyzer
+
+    @property
+    def languages(self) -> dict[str, str]:
+        """The language of each script in the documents, such as `{"Latin": "cs"}`."""
+        return self._snapshot().languages()
+
+    def __len__(self) -> int:
+        return self._snapshot().size
+
+    def __contains__(self, id: str | int) -> bool:
+        return self._snapshot().find(id_bytes(id)) is not None
+
+    def __iter__(self) -> Iterator[Document]:
+        """Every document, in the order of insertion."""
+        for part in self._snapshot().parts:
+            yield from map(from_record, part.records())
+
+    def __repr__(self) -> str:
+        return f"<Collection of {len(self)} documents in {self.path or 'memory'}>"
+
+    def _snapshot(self) -> Snapshot:
+        seen, snapshot = self._seen
+        if (stamp := self._folder.stamp()) != seen:
+            snapshot = Snapshot.load(self._folder, snapshot)
+            self._seen = stamp, snapshot
+        return snapshot
+
+    def _ranker(self) -> Ranker:
+        snapshot, ranker = self._snapshot(), self._last_ranker
+        if ranker is None or ranker.snapshot is not snapshot:
+            ranker = self._last_ranker = Ranker(snapshot)
+        return ranker
+
+    def _prepare(self, k: int, mode: str | None) -> tuple[Ranker, int]:
+        if mode in ("semantic", "hybrid"):
+            raise InputError(f"mode {mode!r} needs vectors, and this collection has none")
+        if mode not in (None, "keyword"):
+            raise InputError(f"mode must be keyword, semantic or hybrid, not {describe(mode)}")
+        ranker = self._ranker()
+        return ranker, min(positive("k", k), ranker.snapshot.size or 1)
+
+    def _commit(self, threads: int | None) -> AbstractContextManager[Commit]:
+        return committing(self._folder, self._seen[1], _thread_count(threads), self._remember)
+
+    def _remember(self, committed: Snapshot) -> None:
+        # Called under the writer's lock, so the stamp is that of this very commit.
+        self._seen = self._folder.stamp(), committed
+        if self._last_ranker and self._last_ranker.snapshot is not committed:
+            self._last_ranker = None  # it would keep removed files mapped
+
+
+def _check_query(query: object) -> None:
+    if not isinstance(query, str):
+        raise InputError(f"a query must be a string, not {describe(query)}")
+    if len(query) > LONGEST_QUERY:
+        raise InputError(f"the query has {len(query)} characters; the limit is {LONGEST_QUERY}")
+
+
+def _iterable(name: str, values: Any) -> Iterable[Any]:
+    # A table would iterate over the names of its columns.
+    is_table = hasattr(values, "columns")
+    if is_table or isinstance(values, str | bytes) or not isinstance(values, Iterable):
+        raise InputError(f"{name} must be a list or another iterable, not {describe(values)}")
+    return values
+
+
+def _thread_count(threads: int | None) -> int:
+    return available_cores() if threads is None else positive("threads", threads)

@@ -1,0 +1,121 @@
+"""A commit: changes that become visible together or not at all."""
+
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+
+import numpy as np
+
+from vicinal.collection.building import build_segments
+from vicinal.collection.documents import Record
+from vicinal.collection.merging import compaction, next_merge
+from vicinal.collection.segment import Part
+from vicinal.collection.snapshot import Snapshot
+from vicinal.errors import DuplicateIdError
+from vicinal.kernels.hashing import find_strings
+from vicinal.kernels.strings import Strings, decode
+from vicinal.store.files import read_file, sweep
+from vicinal.store.folders import Folder
+from vicinal.text.analyzer import Analyzer
+from vicinal.text.characters import Script
+from vicinal.text.guessing import ENOUGH_WORDS, guess_language
+
+
+class Commit:
+    """Writes new files only. Nothing refers to them until `committing` publishes the result."""
+
+    def __init__(self, folder: Folder, base: Snapshot, threads: int) -> None:
+        self._folder, self._threads = folder, threads
+        self._base = base
+        self._parts, self.analyzer = list(base.parts), base.analyzer
+        self._touched_scripts: set[Script] = set()
+
+    def add(self, records: Iterable[Record], unique: bool) -> int:
+        """Add or replace documents, and return how many."""
+        first_new = len(self._parts)
+        for segment in build_segments(records, self._folder, self.analyzer, self._threads, unique):
+            for earlier in self._parts[first_new:] if unique else ():
+                if (rows := find_strings(earlier.segment.ids, segment.ids.strings)).max() >= 0:
+                    raise DuplicateIdError(decode(segment.ids.strings.at(int(rows.argmax()))))
+            self.delete(segment.ids.strings)
+            self._parts.append(Part(segment))
+            self._touched_scripts.update(segment.word_counts)
+        return sum(part.live_count for part in self._parts[first_new:])
+
+    def delete(self, ids: Strings) -> int:
+        """Delete those of the ids that exist, and return how many."""
+        count = 0
+        for i, part in enumerate(self._parts):
+            rows = find_strings(part.segment.ids, ids)
+            if len(rows := rows[rows >= 0]):
+                self._parts[i] = part.without(rows.astype(np.uint32))
+                self._touched_scripts.update(part.segment.word_counts)
+                count += part.live_count - self._parts[i].live_count
+        return count
+
+    def compact(self) -> None:
+        for run in reversed(compaction(self._parts)):
+            self._rewrite(run)
+
+    def reindex(self, analyzer: Analyzer) -> None:
+        self.analyzer = analyzer
+        self._rewrite(slice(None))
+        self._touched_scripts.update(Script)
+
+    def finish(self) -> Snapshot:
+        """Settle languages, merge what is due, and save the deletions."""
+        self._parts = [part for part in self._parts if part.live_count]
+        for script in self._touched_scripts & self.analyzer.undecided:
+            self._choose_language(script)
+        chosen = self.analyzer.languages
+        for i, part in reversed(list(enumerate(self._parts))):
+            if any(chosen[script].code != used for script, used in part.segment.languages.items()):
+                self._rewrite(slice(i, i + 1))
+        while run := next_merge(self._parts):
+            self._rewrite(run)
+        parts = [part.saved(self._folder) for part in self._parts]
+        result = Snapshot(parts, self.analyzer)
+        is_same = list(result.files()) == list(self._base.files())
+        return self._base if is_same and self.analyzer == self._base.analyzer else result
+
+    def _choose_language(self, script: Script) -> None:
+        samples = [part.sample(script) for part in self._parts]
+        total = sum(count for count, _ in samples)
+        words = []
+        for count, sample in samples:
+            # Each segment has a say in proportion to its words. Below the limit, all words count.
+            share = min(round(count * ENOUGH_WORDS / max(total, ENOUGH_WORDS)), len(sample))
+            words += [sample[i * len(sample) // share] for i in range(share)]
+        decided = [script] if total >= ENOUGH_WORDS else []
+        self.analyzer = self.analyzer.choosing({script: guess_language(script, words)}, decided)
+
+    def _rewrite(self, run: slice) -> None:
+        """Merging, compacting and re-analysing are all this: index the live documents again."""
+
+        def records() -> Iterator[Record]:
+            for part in self._parts[run]:
+                read_file(self._folder, part.segment.entry, verify=True)  # never copy damage
+                yield from part.records()
+
+        segments = build_segments(records(), self._folder, self.analyzer, self._threads, False)
+        self._parts[run] = map(Part, segments)
+
+
+@contextmanager
+def committing(
+    folder: Folder, known: Snapshot, threads: int, on_published: Callable[[Snapshot], None]
+) -> Iterator[Commit]:
+    """Hold the writer's lock around a commit, and publish it unless something is raised."""
+    with folder.lock():
+        base = Snapshot.load(folder, known)
+        commit = Commit(folder, base, threads)
+        try:
+            yield commit
+            result = commit.finish()
+        except BaseException:
+            sweep(folder, base.files())
+            raise
+        # If this fails, either manifest may be the one that lasts, so the files of both stay.
+        if result is not base:
+            result.publish(folder)
+        on_published(result)
+        sweep(folder, result.files())

@@ -1,0 +1,131 @@
+"""Results. They hold arrays, and make Python objects and read text only when asked."""
+
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from itertools import repeat
+from typing import Any, overload
+
+import numpy as np
+
+from vicinal.collection.documents import Document, Passage
+from vicinal.collection.ranking import Ranked, Ranker
+from vicinal.kernels.compiler import plain
+from vicinal.kernels.topk import key_row
+from vicinal.kernels.types import F32
+from vicinal.postings.plans import Plan, plan_query
+from vicinal.text.snippets import Snippet, make_snippet
+
+
+class Hit:
+    """A document that matched. It shows the collection as it was when searched."""
+
+    def __init__(self, hits: "Hits", rank: int, id: str, score: float) -> None:
+        self._hits, self._rank = hits, rank
+        self.id = id
+        self.score = score
+
+    @cached_property
+    def document(self) -> Document:
+        return self._hits._ranker.snapshot.document(self._number)
+
+    @property
+    def title(self) -> str:
+        return self.document.title
+
+    @property
+    def text(self) -> str:
+        return self.document.text
+
+    @property
+    def metadata(self) -> dict[str, Any]:
+        return self.document.metadata
+
+    @property
+    def passage(self) -> Passage:
+        """The passage that gave the document its score."""
+        first = int(self._hits._ranker.firsts[self._number])
+        return self.document.passages[self._best_passage - first]
+
+    @cached_property
+    def passages(self) -> list[Passage]:
+        """The passages that match, best first."""
+        ranker, passages = self._hits._ranker, self.document.passages
+        numbers = range(*ranker.firsts[self._number : self._number + 2].tolist())
+        shares = ranker.searcher.term_scores(self._hits._plan(), numbers)
+        totals = sum((share.scores for share in shares), np.zeros(len(numbers), np.float32))
+        order = np.argsort(-totals, kind="stable")[: np.count_nonzero(totals)]
+        return [passages[number] for number in order]
+
+    @cached_property
+    def snippet(self) -> Snippet:
+        """The best stretch of the best passage, with the matches in `.highlights`."""
+        analyzer = self._hits._ranker.snapshot.analyzer
+        return make_snippet(self.passage.text, set(self._hits._plan().terms), analyzer)
+
+    @property
+    def _best_passage(self) -> int:
+        key = self._hits._ranked.keys.item(self._hits._row, self._rank)
+        return plain(key_row)(key)
+
+    @property
+    def _number(self) -> int:
+        return self._hits._ranker.document_of(self._best_passage)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Hit) and (self.id, self.score) == (other.id, other.score)
+
+    def __hash__(self) -> int:
+        return hash((self.id, self.score))
+
+    def __repr__(self) -> str:
+        return f"Hit(id={self.id!r}, score={self.score:.4f})"
+
+
+class Hits(Sequence[Hit]):
+    """The hits of one query, best first."""
+
+    __slots__ = ("_made", "_planned", "_query", "_ranked", "_ranker", "_row", "_syntax")
+
+    def __init__(self, ranker: Ranker, ranked: Ranked, row: int, query: str, syntax: bool) -> None:
+        self._ranker, self._ranked, self._row = ranker, ranked, row
+        self._query, self._syntax = query, syntax
+        self._made: list[Hit] | None = None
+        self._planned: Plan | None = None
+
+    @property
+    def ids(self) -> list[str]:
+        row, ends = self._row, self._ranked.ends
+        if not ends[2 * row]:
+            return []
+        joined = self._ranked.ids[ends[2 * row - 1] if row else 0 : ends[2 * row + 1] - 1]
+        return joined.decode("utf-8", "surrogatepass").split("\0")
+
+    @property
+    def scores(self) -> F32:
+        return self._ranked.scores[self._row, : self._ranked.ends[2 * self._row]]
+
+    def __len__(self) -> int:
+        return self._ranked.ends[2 * self._row]
+
+    def __iter__(self) -> Iterator[Hit]:
+        return map(Hit, repeat(self), range(len(self)), self.ids, self.scores.tolist())
+
+    @overload
+    def __getitem__(self, rank: int) -> Hit: ...
+    @overload
+    def __getitem__(self, rank: slice) -> list[Hit]: ...
+    def __getitem__(self, rank: int | slice) -> Hit | list[Hit]:
+        if self._made is None:
+            self._made = list(self)
+        return self._made[rank]
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Hits | list) and list(self) == list(other)
+
+    def __repr__(self) -> str:
+        return f"Hits({list(self)!r})"
+
+    def _plan(self) -> Plan:
+        if self._planned is None:
+            self._planned = plan_query(self._query, self._syntax, self._ranker.snapshot.analyzer)
+        return self._planned

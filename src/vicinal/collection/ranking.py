@@ -1,0 +1,113 @@
+"""Running queries on a snapshot."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from vicinal.collection.conditions import Condition, from_dict, select
+from vicinal.collection.expressions import from_text
+from vicinal.collection.snapshot import Snapshot
+from vicinal.kernels.addresses import address_table
+from vicinal.kernels.compiler import kernel
+from vicinal.kernels.machine import array_at, signed, unsigned
+from vicinal.kernels.strings import PADDING, append_bytes
+from vicinal.kernels.topk import NO_KEY, key_row, key_score
+from vicinal.kernels.types import F32, I64, U8, U32
+from vicinal.postings.maxscore import EVERYTHING, Scope, lower_bound
+from vicinal.postings.reading import Reader
+from vicinal.postings.searcher import Searcher, spread
+
+Where = Mapping[str, Any] | str | None
+
+_MOST_SCOPES = 16
+
+
+class Ranked(NamedTuple):
+    """The hits of some queries."""
+
+    keys: I64  # a row for each query
+    scores: F32  # likewise
+    ids: bytes  # each followed by a zero byte
+    ends: list[int]  # for each query, its number of hits and where its ids end
+
+
+class _Ids(NamedTuple):
+    addresses: I64  # of each segment's ids
+    bases: U32  # the number of each segment's first document
+    owners: U32
+
+
+class Ranker:
+    """What searching a snapshot needs beyond the snapshot. Safe for many threads."""
+
+    def __init__(self, snapshot: Snapshot) -> None:
+        self.snapshot = snapshot
+        segments = [part.segment for part in snapshot.parts]
+        firsts, deleted, passages = [], [np.empty(0, np.int64)], 0
+        for part in snapshot.parts:
+            firsts.append(part.segment.firsts[:-1] + np.uint32(passages))
+            if len(part.deleted):
+                starts = part.segment.firsts[part.deleted].astype(np.int64)
+                sizes = part.segment.firsts[part.deleted + 1] - starts
+                deleted.append(spread(starts + passages, sizes))
+            passages += len(part.segment.index.lengths)
+        #: The number of each document's first passage, and then their total.
+        self.firsts = np.concatenate([*firsts, np.array([passages], np.uint32)])
+        reader = Reader(
+            [segment.index for segment in segments],
+            [segment.file.name for segment in segments],
+            np.concatenate(deleted),
+        )
+        self.searcher = Searcher(reader, self.firsts, snapshot.analyzer)
+        addresses = address_table([segment.ids.strings for segment in segments], 2)
+        self._ids = _Ids(addresses, snapshot.bases, self.searcher.owners)
+        self.id_size = 1 + max((segment.longest_id for segment in segments), default=0)
+        self._scopes: dict[Condition, Scope] = {}
+
+    def scope(self, where: Where) -> Scope:
+        if where is None:
+            return EVERYTHING
+        condition = from_text(where) if isinstance(where, str) else from_dict(where)
+        if (scope := self._scopes.get(condition)) is None:
+            segments = [part.segment for part in self.snapshot.parts]
+            masks = [select(condition, segment.columns, segment.size) for segment in segments]
+            scope = self.searcher.scope(np.concatenate([EVERYTHING.documents, *masks]))
+            if len(self._scopes) >= _MOST_SCOPES:
+                self._scopes = {}
+            self._scopes[condition] = scope
+        return scope
+
+    def rank(self, queries: Sequence[str], k: int, scope: Scope, syntax: bool) -> Ranked:
+        keys = self.searcher.top_keys(queries, k, scope, syntax)
+        scores = np.empty(keys.shape, np.float32)
+        ids = np.empty(keys.size * self.id_size + len(PADDING), np.uint8)
+        ends = np.empty(2 * len(keys), np.int64)
+        size = _read_keys(keys, self._ids, scores, ids, ends)
+        return Ranked(keys, scores, ids[:size].tobytes(), ends.tolist())
+
+    def document_of(self, passage: int) -> int:
+        owners = self.searcher.owners
+        return int(owners[passage]) if len(owners) else passage
+
+
+@kernel
+def _read_keys(keys: I64, ids: _Ids, scores: F32, out: U8, ends: I64) -> int:
+    """Fill the parts of `Ranked`, and return the size of its ids."""
+    at, segments = signed(0), len(ids.addresses)
+    for query in range(len(keys)):
+        count = 0
+        while count < keys.shape[1] and keys[query, count] != NO_KEY:
+            key = keys[query, count]
+            scores[query, count] = key_score(key)
+            document = signed(ids.owners[key_row(key)]) if len(ids.owners) else key_row(key)
+            segment = unsigned(lower_bound(ids.bases, signed(1), segments, document + 1) - 1)
+            data = array_at(ids.addresses[segment, 0], ids.addresses[segment, 1], np.uint8)
+            bounds = array_at(ids.addresses[segment, 2], ids.addresses[segment, 3], np.uint32)
+            row = document - signed(ids.bases[segment])
+            start, end = signed(bounds[unsigned(row)]), signed(bounds[unsigned(row + 1)])
+            at = append_bytes(out, at, data, start, end) + 1
+            out[unsigned(at - 1)] = 0
+            count += 1
+        ends[2 * query], ends[2 * query + 1] = count, at
+    return at

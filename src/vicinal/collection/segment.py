@@ -1,0 +1,134 @@
+"""A segment: one immutable file with some documents and their index."""
+
+from collections.abc import Iterator
+from functools import cached_property
+from itertools import compress
+from typing import NamedTuple
+
+import numpy as np
+
+from vicinal.collection.columns import Columns
+from vicinal.collection.documents import Document, Record, from_record
+from vicinal.kernels.strings import decode
+from vicinal.kernels.types import U32, Mask
+from vicinal.postings.index import Index
+from vicinal.store.arrays import parsing
+from vicinal.store.files import FileEntry, read_file, write_file
+from vicinal.store.folders import Folder
+from vicinal.store.records import Records
+from vicinal.text.characters import Script
+
+
+class Segment:
+    def __init__(self, folder: Folder, entry: FileEntry) -> None:
+        self.entry = entry
+        self.file = file = read_file(folder, entry)
+        self.ids = file.string_set("ids")
+        self.size = self.ids.strings.size
+        self._texts = Records(file, "texts", 2 * self.size)  # all titles, then all texts
+        self._metadata = Records(file, "metadata", self.size)
+        self._layouts = Records(file, "layouts", self.size)
+        #: Roughly the bytes that its documents take before compression.
+        self.weight = self._texts.size + self._metadata.size + len(self.ids.data)
+        with parsing(file.name):
+            #: The code of the language that each of its scripts was analysed as.
+            self.languages = {Script[s]: str(code) for s, code in file.notes["languages"].items()}
+            #: How many words it has in each script that was undecided when it was written.
+            self.word_counts = {Script[s]: int(n) for s, n in file.notes["words"].items()}
+
+    @cached_property
+    def index(self) -> Index:
+        return Index.from_file(self.file)
+
+    @cached_property
+    def firsts(self) -> U32:
+        """The number of each document's first passage, and then their total."""
+        firsts = self.file.array("firsts", np.uint32)
+        self.file.require(
+            len(firsts) == self.size + 1
+            and (firsts[0], firsts[-1]) == (0, len(self.index.lengths))
+            and (firsts[:-1] < firsts[1:]).all(),
+            "its passages do not fit its documents",
+        )
+        return firsts
+
+    @cached_property
+    def longest_id(self) -> int:
+        return int(np.diff(self.ids.bounds).max(initial=0))
+
+    @cached_property
+    def columns(self) -> Columns:
+        return Columns(self.file.name, self.ids.strings, self._texts, self._metadata)
+
+    def document(self, row: int) -> Document:
+        title, text = self._texts[row], self._texts[self.size + row]
+        with parsing(self.file.name):
+            return from_record(
+                (self.ids.strings.at(row), title, text, self._metadata[row], self._layouts[row])
+            )
+
+    def records(self) -> Iterator[Record]:
+        texts = self._texts.read_all().to_list()
+        return zip(
+            self.ids.strings.to_list(),
+            texts[: self.size],
+            texts[self.size :],
+            self._metadata.read_all().to_list(),
+            self._layouts.read_all().to_list(),
+            strict=True,
+        )
+
+
+class Part(NamedTuple):
+    """A segment as one commit has it: less its deleted documents."""
+
+    segment: Segment
+    deleted: U32 = np.empty(0, np.uint32)  # rows, ascending
+    deleted_entry: FileEntry | None = None  # None until the deletions are saved
+
+    @classmethod
+    def open(cls, folder: Folder, segment: Segment, deleted_entry: FileEntry | None) -> "Part":
+        if deleted_entry is None:
+            return cls(segment)
+        file = read_file(folder, deleted_entry, verify=True)
+        rows = file.array("rows", np.uint32)
+        is_sound = (rows[:-1] < rows[1:]).all() and (rows[-1:] < segment.size).all()
+        file.require(is_sound, "it names documents that its segment lacks")
+        return cls(segment, rows, deleted_entry)
+
+    @property
+    def live_count(self) -> int:
+        return self.segment.size - len(self.deleted)
+
+    @property
+    def weight(self) -> int:
+        return self.segment.weight * self.live_count // max(self.segment.size, 1)
+
+    def live(self) -> Mask:
+        live = np.ones(self.segment.size, np.bool_)
+        live[self.deleted] = False
+        return live
+
+    def without(self, rows: U32) -> "Part":
+        deleted = np.union1d(self.deleted, rows).astype(np.uint32)
+        return self if len(deleted) == len(self.deleted) else Part(self.segment, deleted)
+
+    def saved(self, folder: Folder) -> "Part":
+        if self.deleted_entry or not len(self.deleted):
+            return self
+        entry = write_file(folder, "deleted", {"rows": self.deleted}, {})
+        return self._replace(deleted_entry=entry)
+
+    def records(self) -> Iterator[Record]:
+        return compress(self.segment.records(), self.live().tolist())
+
+    def sample(self, script: Script) -> tuple[float, list[str]]:
+        """About how many live words it has in an undecided script, and a sample of them."""
+        if script not in self.segment.word_counts:
+            return 0, []
+        file = self.segment.file
+        with parsing(file.name):
+            words = decode(file.array(f"{script.name}.words", np.uint8).data).splitlines()
+            is_live = self.live()[file.array(f"{script.name}.documents", np.uint32)]
+        sample = list(compress(words, is_live.tolist()))
+        return self.segment.word_counts[script] * len(sample) / max(len(words), 1), sample

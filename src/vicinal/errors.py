@@ -1,0 +1,74 @@
+"""The exceptions that vicinal raises. Each message is one line that names the cause."""
+
+import reprlib
+from numbers import Integral
+
+
+class VicinalError(Exception):
+    """The base of every error that vicinal raises on purpose."""
+
+
+class InputError(VicinalError, ValueError):
+    """An argument, a document, a query or a source file cannot be used as it is."""
+
+
+class DocumentError(InputError):
+    """One of the documents given to `add` is unusable."""
+
+    def __init__(self, number: int, reason: str) -> None:
+        super().__init__(number, reason)
+        self.number = number
+        self.reason = reason
+
+    def __str__(self) -> str:
+        return f"document {self.number}: {self.reason}"
+
+
+class SourceError(InputError):
+    """A file that was to be read is missing or malformed."""
+
+    def __init__(self, path: object, line: int | None, reason: str) -> None:
+        super().__init__(path, line, reason)
+
+    def __str__(self) -> str:
+        path, line, reason = self.args
+        return f"{path}, line {line}: {reason}" if line else f"{path}: {reason}"
+
+
+class DuplicateIdError(InputError):
+    """Two documents that were promised to be distinct have one id."""
+
+    def __init__(self, id: str) -> None:
+        super().__init__(id)
+        self.id = id
+
+    def __str__(self) -> str:
+        return f"two documents have the id {self.id!r}"
+
+
+class StoreError(VicinalError):
+    """A collection is missing, locked, or cannot be read or written."""
+
+
+class DamagedError(StoreError):
+    """A stored file does not hold what was written to it."""
+
+    def __init__(self, file: str, reason: str) -> None:
+        super().__init__(file, reason)
+
+    def __str__(self) -> str:
+        return "{} is damaged: {}".format(*self.args)
+
+
+def describe(value: object) -> str:
+    """A value and its type, short enough for an error message."""
+    return "None" if value is None else f"{type(value).__name__} {reprlib.repr(value)}"
+
+
+def positive(name: str, value: object) -> int:
+    """`value` as an int, provided that it is a whole number above zero."""
+    if type(value) is int and value > 0:
+        return value
+    if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < 1:
+        raise InputError(f"{name} must be a whole number of at least 1, not {describe(value)}")
+    return int(value)

@@ -1,0 +1,6 @@
+"""Measuring rankings against people's judgements."""
+
+from vicinal.evaluate.beir import JudgedSet, read_beir
+from vicinal.evaluate.runs import Run, measure, run_queries, write_trec_run
+
+__all__ = ["JudgedSet", "Run", "measure", "read_beir", "run_queries", "write_trec_run"]

@@ -1,0 +1,65 @@
+"""Reading a test collection in the BEIR layout."""
+
+import re
+from pathlib import Path
+from typing import NamedTuple
+
+from vicinal.errors import SourceError, describe
+from vicinal.readers import read_documents
+from vicinal.readers.opening import read_text
+
+#: The grade of each judged document, by query.
+Judgements = dict[str, dict[str, int]]
+
+_GRADE = re.compile(r"([+-]?\d{1,6})(?:[.,]0*)?", re.ASCII)
+
+
+class JudgedSet(NamedTuple):
+    corpus: Path
+    queries: dict[str, str]  # only those that have judgements
+    judgements: Judgements
+
+
+def read_beir(folder: Path, split: str = "test") -> JudgedSet:
+    if not folder.is_dir():
+        raise SourceError(
+            folder, None, "it is not a folder" if folder.exists() else "it does not exist"
+        )
+    corpus = _find(folder, "corpus.jsonl")
+    names = [f"qrels/{split}.tsv", "qrels.tsv" if split == "test" else f"qrels-{split}.tsv"]
+    judgements = _read_judgements(_find(folder, *names))
+    path, queries = _find(folder, "queries.jsonl"), {}
+    for line, row in read_documents(path, path.name):
+        if (id_ := str(row.get("_id", row.get("id")))) in judgements:
+            if not isinstance(text := row.get("text"), str):
+                raise SourceError(path, line, f"text must be a string, not {describe(text)}")
+            if queries.setdefault(id_, text) != text:
+                raise SourceError(path, line, f"another query has the id {id_!r}")
+    if missing := judgements.keys() - queries.keys():
+        raise SourceError(path, None, f"it lacks the judged query {min(missing)!r}")
+    return JudgedSet(corpus, queries, judgements)
+
+
+def _find(folder: Path, *names: str) -> Path:
+    for name in names:
+        for path in (folder / name, folder / f"{name}.gz"):
+            if path.is_file():
+                return path
+    raise SourceError(folder, None, f"it is no BEIR folder: it has no {' or '.join(names)}")
+
+
+def _read_judgements(path: Path) -> Judgements:
+    """Rows of query, document and grade; or of TREC's query, iteration, document and grade."""
+    judgements: Judgements = {}
+    for number, line in enumerate(read_text(path).split("\n"), 1):
+        separator = next((mark for mark in "\t;," if mark in line), None)
+        cells = list(filter(None, (cell.strip().strip('"') for cell in line.split(separator))))
+        if len(cells) in (3, 4) and (grade := _GRADE.fullmatch(cells[-1])):
+            judgements.setdefault(cells[0], {})[cells[-2]] = int(grade[1])
+        elif cells and (judgements or (len(cells) == 3 and cells[-1][-1].isdigit())):
+            # Other lines above the first judgement are a title or a header.
+            reason = f"expected a query, a document and a whole grade, not {line.strip()[:60]!r}"
+            raise SourceError(path, number, reason)
+    if not judgements:
+        raise SourceError(path, None, "it has no rows of query, document and grade")
+    return judgements

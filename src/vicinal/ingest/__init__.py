@@ -1,0 +1,6 @@
+"""Filling a collection from files and folders."""
+
+from vicinal.ingest.adding import add_files, creating
+from vicinal.ingest.sources import Source, find_sources
+
+__all__ = ["Source", "add_files", "creating", "find_sources"]

@@ -1,0 +1,90 @@
+"""How kernels are compiled, and where the machine code is kept.
+
+Kernels run without Numba's runtime: they cannot allocate, and in exchange they count no
+references and compile in half the time. Their callers hand them every array that they write to.
+"""
+
+import logging
+import os
+import tempfile
+from collections.abc import Callable
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numba
+import platformdirs
+import xxhash
+from numba.core import event
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+_OPTIONS = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
+
+
+def kernel(function: Function) -> Function:
+    """Compile a loop that Python calls: on first use, and once for each installation."""
+    compiled = numba.njit(**_OPTIONS)(function)
+    if folder := _cache_folder():
+        # Numba reads this setting only here, so other users of Numba keep their own.
+        theirs, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder)
+        try:
+            compiled.enable_caching()
+        finally:
+            numba.config.CACHE_DIR = theirs
+    return cast(Function, compiled)
+
+
+def helper(function: Function) -> Function:
+    """Compile a step that only kernels call. It becomes part of each of them."""
+    options = _OPTIONS | {"no_cpython_wrapper": True, "forceinline": True}
+    return cast(Function, numba.njit(**options)(function))
+
+
+def routine(function: Function) -> Function:
+    """Compile a large step that only kernels call, and that is too slow to compile in place."""
+    return cast(Function, numba.njit(**_OPTIONS, no_cpython_wrapper=True)(function))
+
+
+def plain(compiled: Function) -> Function:
+    """A helper as plain Python, for the odd value."""
+    return cast(Function, cast(Any, compiled).py_func)
+
+
+@cache
+def _cache_folder() -> Path | None:
+    """A writable folder named after the sources, as Numba misses edits to a kernel's callees."""
+    sources = (path.read_bytes() for path in sorted(Path(__file__).parents[1].glob("*/*.py")))
+    digest = xxhash.xxh3_64(b"".join(text for text in sources if b"kernels.compiler" in text))
+    root = os.environ.get("VICINAL_CACHE") or platformdirs.user_cache_dir("vicinal")
+    folder = Path(root, f"kernels-{digest.hexdigest()}")
+    with suppress(OSError):
+        folder.mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=folder).close()
+        return folder
+    return None
+
+
+@cache
+def _announce() -> None:
+    how_often = (
+        "only once"
+        if _cache_folder()
+        else "on every run until VICINAL_CACHE names a writable folder"
+    )
+    logging.getLogger("vicinal").warning(
+        "vicinal is compiling its kernels. That takes some seconds, %s.", how_often
+    )
+
+
+class _Announcer(event.Listener):  # type: ignore[misc]
+    def on_start(self, started: event.Event) -> None:
+        if started.data["dispatcher"].py_func.__module__.startswith("vicinal."):
+            _announce()
+
+    def on_end(self, ended: event.Event) -> None:
+        pass
+
+
+event.register("numba:compile", _Announcer())

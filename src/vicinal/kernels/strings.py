@@ -1,0 +1,117 @@
+"""Many strings in one buffer, as kernels read them.
+
+Every buffer ends in `PADDING` spare bytes, so that a kernel may move eight bytes at a time.
+"""
+
+from collections.abc import Sequence
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from vicinal.kernels.compiler import helper, kernel
+from vicinal.kernels.machine import load_word, signed, store_word
+from vicinal.kernels.types import U8, U32
+
+PADDING = bytes(8)
+SEPARATOR_BYTE = 0xFF  # which UTF-8 never uses
+SEPARATOR = bytes([SEPARATOR_BYTE])
+
+
+class Spans(NamedTuple):
+    """String `i` is `data[starts[i]:ends[i]]`. Strings may overlap and come in any order."""
+
+    data: U8
+    starts: U32
+    ends: U32
+
+
+class Strings(NamedTuple):
+    """String `i` is `data[bounds[i]:bounds[i + 1]]`."""
+
+    data: U8
+    bounds: U32
+
+    @property
+    def size(self) -> int:
+        return len(self.bounds) - 1
+
+    @property
+    def spans(self) -> Spans:
+        return Spans(self.data, self.bounds[:-1], self.bounds[1:])
+
+    def at(self, number: int) -> bytes:
+        return self.data[self.bounds[number] : self.bounds[number + 1]].tobytes()
+
+    def to_list(self) -> list[bytes]:
+        whole = self.data.tobytes()
+        return [whole[start:end] for start, end in pairwise(self.bounds.tolist())]
+
+
+def encode(text: str) -> bytes:
+    """UTF-8, extended to the lone surrogates that cut-off JSON and odd file names bring."""
+    return text.encode("utf-8", "surrogatepass")
+
+
+def decode(data: bytes | bytearray | memoryview) -> str:
+    return str(data, "utf-8", "surrogatepass")
+
+
+def padded(data: bytes) -> U8:
+    # Writable, like every array given to a kernel: a read-only one would be compiled for anew.
+    return np.frombuffer(bytearray(data + PADDING), np.uint8)
+
+
+def bounds_of(sizes: Sequence[int] | U32) -> U32:
+    bounds = np.zeros(len(sizes) + 1, np.uint32)
+    np.cumsum(sizes, dtype=np.uint32, out=bounds[1:])
+    return bounds
+
+
+def pack(items: Sequence[bytes]) -> Strings:
+    data = np.frombuffer(bytearray().join([*items, PADDING]), np.uint8)
+    return Strings(data, bounds_of(np.fromiter(map(len, items), np.uint32, len(items))))
+
+
+def split_lines(lines: bytes) -> Spans:
+    """The lines of a text in which every line ends in a newline."""
+    data = padded(lines)
+    ends = np.flatnonzero(data == ord("\n")).astype(np.uint32)
+    return Spans(data, np.append(np.uint32(0), ends + 1)[:-1], ends)
+
+
+def take(spans: Spans, chosen: U32) -> Strings:
+    """The chosen strings, copied side by side."""
+    return _copy(spans, chosen, 0)
+
+
+def take_lines(spans: Spans, chosen: U32) -> bytes:
+    """The chosen strings, each followed by a newline."""
+    return _copy(spans, chosen, 1).data[: -len(PADDING)].tobytes()
+
+
+def _copy(spans: Spans, chosen: U32, gap: int) -> Strings:
+    picked = Spans(spans.data, spans.starts[chosen], spans.ends[chosen])
+    bounds = bounds_of(picked.ends - picked.starts + np.uint32(gap))
+    strings = Strings(np.zeros(int(bounds[-1]) + len(PADDING), np.uint8), bounds)
+    _copy_spans(picked, strings)
+    return strings
+
+
+@kernel
+def _copy_spans(spans: Spans, out: Strings) -> None:
+    for i in range(len(spans.starts)):
+        start, end = signed(spans.starts[i]), signed(spans.ends[i])
+        at = append_bytes(out.data, signed(out.bounds[i]), spans.data, start, end)
+        out.data[at] = 10  # a newline, which the next string covers unless a gap was left
+    store_word(out.data, len(out.data) - 8, 0)
+
+
+@helper
+def append_bytes(out: U8, at: int, data: U8, start: int, end: int) -> int:
+    """Copy `data[start:end]` to `out[at:]` and return where it ends. May spill seven bytes."""
+    done = 0
+    while done < end - start:
+        store_word(out, at + done, load_word(data, start + done))
+        done += 8
+    return at + end - start

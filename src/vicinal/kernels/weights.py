@@ -1,0 +1,20 @@
+"""BM25 (Robertson and Zaragoza, 2009)."""
+
+import math
+
+from vicinal.kernels.compiler import helper
+
+K1 = 1.5
+B = 0.75
+
+
+@helper
+def bm25_idf(df: int, total: int) -> float:
+    """The rarity of a term found in `df` of `total` passages. Always above zero."""
+    return math.log1p((total - df + 0.5) / (df + 0.5))
+
+
+@helper
+def bm25_saturation(count: float, relative_length: float, k1: float, b: float) -> float:
+    """What `count` occurrences are worth in a passage of that length over the mean length."""
+    return count * (k1 + 1) / (count + k1 * (1 - b + b * relative_length))

@@ -1,0 +1,79 @@
+"""One segment's inverted index, as it is stored.
+
+A term's list is four packed runs of integers:
+
+1. its number of passages, and its number of *forms*: the distinct words that it stands for;
+2. for each passage, the gap from the one before, less one;
+3. for each passage, the number of occurrences, less one;
+4. for each occurrence, `gap * forms + form`, where the gap is from the previous position in the
+   passage, or from zero.
+
+Forms let `universit*` find exactly the words that start so, although their stem is shorter.
+"""
+
+from bisect import bisect_left, bisect_right
+from typing import NamedTuple
+
+import numpy as np
+
+from vicinal.kernels.hashing import StringSet
+from vicinal.kernels.strings import Spans, Strings
+from vicinal.kernels.types import U8, U16, U32
+from vicinal.store.arrays import ArrayFile, Arrays, prefixed
+
+HEAD = 8  # words are ordered by this many bytes only, which sorts as fast as integers do
+
+
+class Index(NamedTuple):
+    terms: StringSet
+    lists: U8
+    list_bounds: U32  # by term
+    lengths: U32  # by passage: its tokens that are not stop words
+    words: Strings  # folded, in order of their first `HEAD` bytes
+    word_terms: U32
+    word_forms: U16
+
+    def to_arrays(self) -> Arrays:
+        return {
+            **prefixed("terms", self.terms._asdict()),
+            **prefixed("words", self.words._asdict()),
+            **{name: part for name, part in self._asdict().items() if isinstance(part, np.ndarray)},
+        }
+
+    @classmethod
+    def from_file(cls, file: ArrayFile) -> "Index":
+        """The index in a file. Its lists are checked later, each as it is read."""
+        index = cls(
+            file.string_set("terms"),
+            file.array("lists", np.uint8),
+            file.array("list_bounds", np.uint32),
+            file.array("lengths", np.uint32),
+            file.strings("words"),
+            file.array("word_terms", np.uint32),
+            file.array("word_forms", np.uint16),
+        )
+        file.require(
+            len(index.list_bounds) == len(index.terms.bounds)
+            and index.words.size == len(index.word_terms) == len(index.word_forms),
+            "the parts of its index differ in length",
+        )
+        return index
+
+    def words_starting(self, prefix: bytes) -> U32:
+        """The numbers of the words that start with `prefix`."""
+        head, numbers = prefix[:HEAD], range(self.words.size)
+
+        def head_of(number: int) -> bytes:
+            return self.words.at(number)[: len(head)]
+
+        first = bisect_left(numbers, head, key=head_of)
+        found = numbers[first : bisect_right(numbers, head, first, key=head_of)]
+        if head != prefix:
+            return np.array([n for n in found if self.words.at(n).startswith(prefix)], np.uint32)
+        return np.arange(found.start, found.stop, dtype=np.uint32)
+
+
+def order_by_head(words: Spans) -> U32:
+    windows = np.ndarray(len(words.data) - HEAD + 1, ">u8", words.data, strides=(1,))
+    beyond = 8 * (HEAD - np.minimum(words.ends - words.starts, HEAD)).astype(np.uint64)
+    return np.argsort(windows[words.starts] >> beyond << beyond).astype(np.uint32)

@@ -1,0 +1,45 @@
+"""What a query asks for: the terms to score, and the patterns that hits must or must not have."""
+
+from typing import NamedTuple
+
+from vicinal.kernels.strings import decode
+from vicinal.postings.syntax import Clause, parse
+from vicinal.text.analyzer import PREFIX, STOP, Analyzer
+from vicinal.text.characters import CODE, SCRIPT, Script
+from vicinal.text.folding import fold
+from vicinal.text.scanner import scan_with_words
+
+#: Terms, each with its position relative to the others.
+Pattern = list[tuple[str, int]]
+
+
+class Plan(NamedTuple):
+    words: list[bytes]  # from which its terms came
+    terms: list[str]
+    required: list[Pattern]
+    excluded: list[Pattern]
+
+
+def plan_query(query: str, syntax: bool, analyzer: Analyzer) -> Plan:
+    plan, stop_words = Plan([], [], [], []), []
+    for clause in parse(query) if syntax else [Clause(query)]:
+        tokens, words = scan_with_words(clause.text)
+        if not words:
+            continue
+        pattern = list(zip(analyzer.terms(words), tokens.positions.tolist(), strict=True))
+        # In an unspaced script any run of characters is found already, so a star adds nothing.
+        if clause.is_prefix and words[-1][0] & SCRIPT < Script.HAN:
+            last, position = PREFIX + fold(decode(words[-1][1:])), pattern[-1][1]
+            # The last token may be a code, whose last part is then cut short as well.
+            kept = -2 if words[-1][0] & CODE else -1
+            words, pattern = words[:kept], [*pattern[:kept], (last, position)]
+        plan.words.extend(words)
+        if clause.is_excluded:
+            plan.excluded.append(pattern)
+            continue
+        if clause.is_required:
+            plan.required.append(pattern)
+        for term, _ in pattern:
+            is_scored = clause.is_phrase or not term.startswith(STOP)
+            (plan.terms if is_scored else stop_words).append(term)
+    return plan if plan.terms else plan._replace(terms=stop_words)

@@ -1,0 +1,41 @@
+"""The query syntax: "phrases", +required, -excluded and prefix*. Nothing is a syntax error."""
+
+import re
+from typing import NamedTuple
+
+_HAS_SYNTAX = re.compile(r'["“„«*]|(?<!\S)[+-]')
+_CLAUSE = re.compile(
+    r"""
+    (?P<sign>(?<!\S)[+-](?=[\w"“„«]))?
+    (?: (?<![A-Za-z0-9])(?P<phrase>"[^"]*"|“[^“”]*”|„[^„“”]*[“”]|«[^«»]*»)
+      | (?P<word>.[^\s"“„«]*) )
+    """,
+    re.VERBOSE,
+)
+_NEGATIVE_NUMBER = re.compile(r"-\d[\d.,]*")
+_STAR = re.compile(r"(?<=[^\s*])\*+[.,;:!?)]*$")
+
+
+class Clause(NamedTuple):
+    text: str
+    is_phrase: bool = False
+    is_prefix: bool = False  # its last word is
+    is_required: bool = False
+    is_excluded: bool = False
+
+
+def has_syntax(query: str) -> bool:
+    return _HAS_SYNTAX.search(query) is not None
+
+
+def parse(query: str) -> list[Clause]:
+    clauses, at = [], 0
+    for visible in re.finditer(r"\S", query):
+        if visible.start() >= at and (found := _CLAUSE.match(query, visible.start())):
+            at = found.end()
+            sign = None if _NEGATIVE_NUMBER.fullmatch(found[0]) else found["sign"]
+            text, stars = _STAR.subn("", found["word"]) if found["word"] else (found["phrase"], 0)
+            is_phrase = found["phrase"] is not None
+            is_required = sign == "+" or (is_phrase and sign is None)
+            clauses.append(Clause(text, is_phrase, stars > 0, is_required, sign == "-"))
+    return clauses

@@ -1,0 +1,68 @@
+"""Many byte strings, compressed in blocks so that any one of them is quick to read."""
+
+import lz4.block
+import numpy as np
+import xxhash
+
+from vicinal.errors import DamagedError
+from vicinal.kernels.strings import Strings, bounds_of, padded
+from vicinal.store.arrays import ArrayFile, Arrays
+
+_BLOCK = 1 << 15  # bytes before compression; a record may straddle blocks
+
+
+def compress(records: Strings) -> Arrays:
+    raw = records.data.data[: records.bounds[-1]]
+    blocks = [
+        lz4.block.compress(raw[at : at + _BLOCK], store_size=False)
+        for at in range(0, len(raw), _BLOCK)
+    ]
+    return {
+        "bounds": records.bounds,
+        "blocks": np.frombuffer(b"".join(blocks), np.uint8),
+        "block_bounds": bounds_of([len(block) for block in blocks]),
+        "checksums": np.array([xxhash.xxh32_intdigest(block) for block in blocks], np.uint32),
+    }
+
+
+class Records:
+    """Reads what `compress` made. Each block is verified as it is read."""
+
+    def __init__(self, file: ArrayFile, name: str, count: int) -> None:
+        self._file = file
+        self.bounds = file.array(f"{name}.bounds", np.uint32)
+        self._blocks = file.array(f"{name}.blocks", np.uint8).data
+        self._block_bounds = file.array(f"{name}.block_bounds", np.uint32)
+        self._checksums = file.array(f"{name}.checksums", np.uint32)
+        file.require(len(self.bounds) == count + 1, f"{name} has a wrong length")
+        self.size = int(self.bounds[-1])
+        blocks = -(-self.size // _BLOCK)
+        file.require(
+            len(self._checksums) == len(self._block_bounds) - 1 == blocks, f"{name} lacks blocks"
+        )
+
+    def __getitem__(self, number: int) -> bytes:
+        return self._read(*self.bounds[number : number + 2].tolist())
+
+    def read_all(self) -> Strings:
+        self._file.require((self.bounds[:-1] <= self.bounds[1:]).all(), "its records overlap")
+        return Strings(padded(self._read(0, self.size)), self.bounds)
+
+    def _read(self, start: int, end: int) -> bytes:
+        self._file.require(start <= end <= self.size, "a record lies outside it")
+        if start == end:
+            return b""
+        first = start // _BLOCK
+        raw = b"".join([self._block(number) for number in range(first, (end - 1) // _BLOCK + 1)])
+        self._file.require(len(raw) >= end - first * _BLOCK, "a block is too short")
+        return raw[start - first * _BLOCK : end - first * _BLOCK]
+
+    def _block(self, number: int) -> bytes:
+        block = self._blocks[self._block_bounds[number] : self._block_bounds[number + 1]]
+        is_intact = xxhash.xxh32_intdigest(block) == self._checksums[number]
+        self._file.require(is_intact, "a block fails its checksum")
+        try:
+            raw: bytes = lz4.block.decompress(block, uncompressed_size=_BLOCK)
+        except lz4.block.LZ4BlockError as error:
+            raise DamagedError(self._file.name, "a block does not decompress") from error
+        return raw

@@ -1,0 +1,197 @@
+"""`Analyzer`: the settings that turn words into terms."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from copy import copy
+from types import EllipsisType
+from typing import Any, NamedTuple
+
+from vicinal.errors import InputError, describe
+from vicinal.kernels.strings import decode
+from vicinal.text.characters import CODE, SCRIPT, UNUSUAL, Script
+from vicinal.text.folding import fold, normalise, unaccent
+from vicinal.text.guessing import AMBIGUOUS_SCRIPTS
+from vicinal.text.languages import USUAL, Language, built_in_stop_words, find_language
+from vicinal.text.scanner import character_offsets, scan_with_words
+from vicinal.text.stemming import lemmatise, stem
+
+#: Starts the term of a stop word, which keeps the stop word "can" apart from the stem of "cans".
+STOP = " "
+#: Starts the term that stands for every word with the prefix that follows.
+PREFIX = "*"
+
+_MOST_REMEMBERED = 500_000
+
+
+class Token(NamedTuple):
+    """A term, and where it comes from: `text[start:end]`."""
+
+    term: str
+    start: int
+    end: int
+    position: int
+    is_stop: bool
+
+
+class Analyzer:
+    """Turns text into terms.
+
+    >>> Analyzer(language="ru")("Ёжики и the hedgehogs")
+    ['ежик', 'hedgehog']
+
+    Each word is stemmed by the language of its own script. `language` says which language a script
+    stands for: a code or an English name, or several (`"cs,sr"`). Other scripts get their usual
+    language. With `"auto"`, a collection chooses from its text.
+
+    `stop_words` replaces the built-in lists; an empty list means none. `lemmas` reduces words to
+    their dictionary forms rather than stems.
+    """
+
+    def __init__(
+        self,
+        language: str | Iterable[str] = "auto",
+        *,
+        stop_words: Iterable[str] | None = None,
+        lemmas: bool = False,
+    ) -> None:
+        names = _strings("language", language.split(",") if isinstance(language, str) else language)
+        is_auto = [name.lower() for name in names] == ["auto"]
+        self.lemmas = bool(lemmas)
+        self.stop_words = None
+        if stop_words is not None:
+            self.stop_words = frozenset(map(str.strip, _strings("stop_words", stop_words)))
+        #: The language of each script.
+        self.languages = USUAL | ({} if is_auto else _by_script(map(find_language, names)))
+        #: The scripts whose language may still change.
+        self.undecided = frozenset(AMBIGUOUS_SCRIPTS if is_auto else ())
+        #: The setting as it was given, in codes.
+        self.language = "auto" if is_auto else ",".join(find_language(name).code for name in names)
+        self._stop_lists: dict[Language | None, frozenset[str]] = {}
+        self._terms: dict[bytes, str] = {}
+        if lemmas:
+            lemmatise([], USUAL[Script.LATIN])  # fails now if the extra is missing
+
+    def __call__(self, text: str) -> list[str]:
+        """The terms of `text`, without its stop words."""
+        return [token.term for token in self.tokens(text) if not token.is_stop]
+
+    def tokens(self, text: str) -> list[Token]:
+        """Every token of `text`, with its offsets in characters."""
+        if not isinstance(text, str):
+            raise InputError(f"text must be a string, not {describe(text)}")
+        found, words = scan_with_words(text)
+        places = zip(*character_offsets(text, found), found.positions.tolist(), strict=True)
+        return [
+            Token(term.removeprefix(STOP), start, end, position, term.startswith(STOP))
+            for term, (start, end, position) in zip(self.terms(words), places, strict=True)
+        ]
+
+    def terms(self, words: list[bytes]) -> list[str]:
+        """The term of each word from `scan_words`. That of a stop word starts with `STOP`."""
+        if len(self._terms) > _MOST_REMEMBERED:
+            self._terms = {}
+        known = self._terms
+        new_by_kind = defaultdict(list)
+        for word in set(words).difference(known):
+            new_by_kind[word[0]].append(word)
+        for kind, new in new_by_kind.items():
+            lines = decode(b"\n".join([word[1:] for word in new]))
+            known.update(zip(new, self.reduce(lines, kind), strict=True))
+        return [known[word] for word in words]
+
+    def reduce(self, lines: str, kind: int) -> list[str]:
+        """The terms of scanned words of one kind, given one a line."""
+        language = self.languages.get(Script(kind & SCRIPT))
+        if kind & UNUSUAL:
+            lines = self._spell(lines, language)
+        words = terms = lines.split("\n")
+        if language and not kind & CODE:
+            terms = (lemmatise if self.lemmas else stem)(words, language)
+            # A stemmer may need the diacritics, and may add its own.
+            if terms is not words and language.scripts[-1] in (Script.LATIN, Script.GREEK):
+                terms = unaccent("\n".join(terms).lower()).split("\n")
+        if (stop_list := self._stop_list(language)).isdisjoint(words):
+            return terms
+        pairs = zip(words, terms, strict=True)
+        return [STOP + word if word in stop_list else term for word, term in pairs]
+
+    def changed(
+        self,
+        language: str | Iterable[str] | EllipsisType = ...,
+        *,
+        stop_words: Iterable[str] | EllipsisType | None = ...,
+        lemmas: bool | EllipsisType = ...,
+    ) -> "Analyzer":
+        """A new analyzer with the settings given, and otherwise these. It has chosen nothing."""
+        return Analyzer(
+            self.language if language is ... else language,
+            stop_words=self.stop_words if stop_words is ... else stop_words,
+            lemmas=self.lemmas if lemmas is ... else lemmas,
+        )
+
+    def choosing(
+        self, languages: Mapping[Script, Language], decided: Iterable[Script] = ()
+    ) -> "Analyzer":
+        """This analyzer, with these languages for their scripts."""
+        changed = copy(self)
+        changed.languages = self.languages | dict(languages)
+        changed.undecided = self.undecided.difference(decided)
+        if changed.languages != self.languages:
+            changed._terms = {}
+        return changed
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "language": self.language,
+            "languages": {script.name: chosen.code for script, chosen in self.languages.items()},
+            "undecided": sorted(script.name for script in self.undecided),
+            "stop_words": None if self.stop_words is None else sorted(self.stop_words),
+            "lemmas": self.lemmas,
+        }
+
+    @classmethod
+    def from_json(cls, saved: Mapping[str, Any]) -> "Analyzer":
+        analyzer = cls(saved["language"], stop_words=saved["stop_words"], lemmas=saved["lemmas"])
+        chosen = {Script[name]: find_language(code) for name, code in saved["languages"].items()}
+        return analyzer.choosing(chosen, set(Script) - {Script[n] for n in saved["undecided"]})
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Analyzer) and self.to_json() == other.to_json()
+
+    def __hash__(self) -> int:
+        return hash((self.language, self.stop_words, self.lemmas))
+
+    def __repr__(self) -> str:
+        return f"Analyzer(language={self.language!r}, lemmas={self.lemmas})"
+
+    def _spell(self, text: str, language: Language | None) -> str:
+        if language is None:
+            return fold(text)
+        return normalise(text) if self.lemmas and language.code == "cs" else language.spell(text)
+
+    def _stop_list(self, language: Language | None) -> frozenset[str]:
+        if language not in self._stop_lists:
+            listed = self.stop_words
+            if listed is None:
+                listed = built_in_stop_words(language) if language else frozenset()
+            self._stop_lists[language] = frozenset(self._spell(word, language) for word in listed)
+        return self._stop_lists[language]
+
+
+def _strings(name: str, values: object) -> list[str]:
+    items = list(values) if isinstance(values, Iterable) and not isinstance(values, str) else None
+    if items is None or not all(isinstance(item, str) for item in items):
+        raise InputError(f"{name} must be a list of strings, not {describe(values)}")
+    return items
+
+
+def _by_script(languages: Iterable[Language]) -> dict[Script, Language]:
+    chosen: dict[Script, Language] = {}
+    for language in languages:
+        for script in language.scripts:
+            if (other := chosen.setdefault(script, language)) != language:
+                raise InputError(
+                    f"{other.code} and {language.code} are both written in "
+                    f"{script.name.title()} letters, and a script can stand for one language only"
+                )
+    return chosen

@@ -1,0 +1,65 @@
+"""Guessing which language a script stands for, from a sample of its words."""
+
+from collections import Counter
+from collections.abc import Sequence
+from functools import cache
+from typing import Any
+
+from vicinal.text.characters import Script
+from vicinal.text.folding import fold, normalise
+from vicinal.text.languages import LANGUAGES, USUAL, Language, built_in_stop_words
+
+#: The scripts in which the choice of language changes how words are stemmed.
+AMBIGUOUS_SCRIPTS = (Script.LATIN, Script.CYRILLIC, Script.HEBREW, Script.ARABIC, Script.DEVANAGARI)
+#: A guess from this many words of a script is final.
+ENOUGH_WORDS = 5000
+
+_FEWEST_WORDS = 8
+_STOP_SHARE_OF_PROSE = 0.15
+
+
+def guess_language(script: Script, words: Sequence[str]) -> Language:
+    """The language of the words, or the script's usual one if they do not show another."""
+    if len(words) < _FEWEST_WORDS:
+        return USUAL[script]
+    text = normalise(" ".join(words))
+    candidates = [language for language in LANGUAGES.values() if script in language.scripts]
+    leader = _leader_by_stop_words(Counter(fold(text).split()), candidates)
+    # The model takes longer to load than a small folder takes to search, so it sees only
+    # text that is not plainly in the usual language.
+    if leader == USUAL[script]:
+        return USUAL[script]
+    chances = dict(_model().rank(text))
+    for language in candidates:
+        # The model alone finds a language in any list of names, so it has to be sure.
+        if chances.get(language.code, 0) >= (0.1 if language == leader else 0.9):
+            return language
+    return USUAL[script]
+
+
+def _leader_by_stop_words(counts: Counter[str], candidates: list[Language]) -> Language | None:
+    """The language whose stop words are as common as in prose, and far ahead of any other's."""
+    total = counts.total()
+    # Languages share short words by chance, so no one word may count for much.
+    capped = {word: min(count, 1 + total // 20) for word, count in counts.items()}
+
+    def hits(words: frozenset[str]) -> int:
+        return sum(capped[word] for word in words)
+
+    seen = {language: _stop_words(language).intersection(capped) for language in candidates}
+    leader = max(seen, key=lambda language: hits(seen[language]))
+    own = seen[leader]
+    is_ahead = all(hits(own - rival) >= 3 * hits(rival - own) for rival in seen.values())
+    return leader if is_ahead and hits(own) >= _STOP_SHARE_OF_PROSE * total else None
+
+
+@cache
+def _stop_words(language: Language) -> frozenset[str]:
+    return frozenset(map(fold, built_in_stop_words(language)))
+
+
+@cache
+def _model() -> Any:
+    from py3langid.langid import MODEL_FILE, LanguageIdentifier
+
+    return LanguageIdentifier.from_model_file(MODEL_FILE, norm_probs=True)

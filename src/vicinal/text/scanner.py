@@ -1,0 +1,259 @@
+"""The scanner: one compiled pass that finds the tokens of UTF-8 text.
+
+- A run of letters and digits is a word. An apostrophe inside one starts the next: `it`, `'s`.
+- Words joined by `-`, `.` or `_` with a digit or `_` among them also give one token, a code.
+- In an unspaced script each character is a token, and so is each pair of neighbours.
+
+Words and single characters have consecutive positions. A code or pair has that of its first part.
+"""
+
+import threading
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from vicinal.kernels.compiler import helper, kernel
+from vicinal.kernels.machine import load_word, signed, unsigned
+from vicinal.kernels.strings import (
+    PADDING,
+    SEPARATOR,
+    SEPARATOR_BYTE,
+    Spans,
+    append_bytes,
+    encode,
+    padded,
+)
+from vicinal.kernels.types import U8, U16, U32
+from vicinal.text.characters import (
+    APOSTROPHE,
+    CODE,
+    CODE_LIKE,
+    JOINER,
+    LETTER,
+    MARK,
+    PAGE,
+    SCRIPT,
+    UNSPACED,
+    UNUSUAL,
+    CharacterTable,
+)
+
+LONGEST_TOKEN = 255  # bytes; the rest of a longer word is ignored
+
+_TABLE = CharacterTable.new()
+_REUSED_SIZE = 1 << 14
+_HIGH_BITS = ~0x7F7F7F7F7F7F7F7F
+
+
+class Tokens(NamedTuple):
+    """The tokens of several texts. Those of text `i` are numbered from `bounds[i]`."""
+
+    starts: U32
+    ends: U32
+    positions: U32
+    kinds: U8
+    bounds: U32
+
+
+def scan(texts: Spans) -> Tokens:
+    """Find the tokens of UTF-8 texts."""
+    tokens = _room_for(int(texts.ends.sum()) - int(texts.starts.sum()), len(texts.starts))
+    while (count := _scan(texts, _TABLE, tokens)) < 0:
+        _TABLE.fill_wanted()
+    starts, ends, positions, kinds, bounds = tokens
+    return Tokens(starts[:count], ends[:count], positions[:count], kinds[:count], bounds)
+
+
+def scan_words(texts: Sequence[str]) -> list[bytes]:
+    """The tokens of short texts, such as queries, as dictionary keys.
+
+    A key is the token's kind and then its bytes. An empty key follows the tokens of each text.
+    """
+    joined = "\0".join(texts)
+    if joined.count("\0") >= len(texts):
+        joined = "\0".join([text.replace("\0", " ") for text in texts])
+    data = encode(joined).lower()
+    size = len(data)
+    room = _REUSED.room if size <= _REUSED_SIZE else _WordRoom(size)
+    room.text[: size + len(PADDING)] = data + PADDING
+    while (written := _scan_words(room.data, size, _TABLE, room.tokens, room.keys)) < 0:
+        _TABLE.fill_wanted()
+    return room.written[:written].tobytes().split(SEPARATOR)
+
+
+def scan_with_words(text: str) -> tuple[Tokens, list[bytes]]:
+    """The tokens of one text, and their keys."""
+    data = padded(encode(text))
+    whole = Spans(data, np.zeros(1, np.uint32), np.array([len(data) - len(PADDING)], np.uint32))
+    return scan(whole), scan_words([text])[:-1]
+
+
+def character_offsets(text: str, tokens: Tokens) -> tuple[list[int], list[int]]:
+    """Where the tokens of `text` start and end, in characters rather than bytes."""
+    if text.isascii():
+        return tokens.starts.tolist(), tokens.ends.tolist()
+    before = np.cumsum(padded(encode(text)) & 0xC0 != 0x80, dtype=np.uint32) - 1
+    return before[tokens.starts].tolist(), before[tokens.ends].tolist()
+
+
+def _room_for(size: int, texts: int) -> Tokens:
+    # No text has more tokens than bytes, and pages that are never written cost nothing.
+    starts, ends, positions = (np.empty(size, np.uint32) for _ in range(3))
+    return Tokens(starts, ends, positions, np.empty(size, np.uint8), np.empty(texts + 1, np.uint32))
+
+
+class _WordRoom:
+    def __init__(self, size: int) -> None:
+        self.data = np.empty(size + len(PADDING), np.uint8)
+        self.tokens = _room_for(size, 0)
+        # Codes and pairs repeat a byte at most twice; each token adds a kind and a separator.
+        self.keys = np.empty(5 * len(self.data), np.uint8)
+        self.text, self.written = self.data.data, self.keys.data
+
+
+class _Reused(threading.local):
+    """Allocating would take longer than scanning a query does."""
+
+    def __init__(self) -> None:
+        self.room = _WordRoom(_REUSED_SIZE)
+
+
+_REUSED = _Reused()
+
+
+@kernel
+def _scan(texts: Spans, table: CharacterTable, tokens: Tokens) -> int:
+    """Fill `tokens` and return their count, or -1 if pages of the table are wanted first."""
+    if _want_pages(texts.data, len(texts.data) - 8, table):
+        return -1
+    count = signed(0)
+    for text in range(len(texts.starts)):
+        tokens.bounds[text] = count
+        at, stop = signed(texts.starts[text]), signed(texts.ends[text])
+        count = _scan_text(texts.data, at, stop, table.classes, tokens, count)
+    tokens.bounds[len(texts.starts)] = count
+    return count
+
+
+@kernel
+def _scan_words(data: U8, size: int, table: CharacterTable, tokens: Tokens, keys: U8) -> int:
+    if _want_pages(data, size, table):
+        return -1
+    count = _scan_text(data, signed(0), size, table.classes, tokens, signed(0))
+    at, seen = signed(0), 0
+    for i in range(count + 1):
+        start = signed(tokens.starts[i]) if i < count else size
+        while seen < start:
+            keys[at] = SEPARATOR_BYTE
+            at += data[seen] == 0  # the end of a text
+            seen += 1
+        if i < count:
+            keys[at] = tokens.kinds[i]
+            at = append_bytes(keys, at + 1, data, start, signed(tokens.ends[i]))
+            keys[at] = SEPARATOR_BYTE
+            at += 1
+    return at
+
+
+@helper
+def _scan_text(data: U8, at: int, stop: int, classes: U16, tokens: Tokens, count: int) -> int:
+    position = 0
+    last_end, last_traits, last_start = -2, 0, 0  # of the word or character before this one
+    code_start, code_traits, code_parts = 0, 0, 0  # of the joined words that end there
+    while at < stop:
+        code_point, size = _decode(data, at)
+        traits = signed(classes[unsigned(code_point)])
+        if not traits & (LETTER | UNSPACED):
+            at += size
+            continue
+        start = at
+        at, end, traits = _read_unit(data, at + size, stop, classes, traits, start)
+        link = 0  # the class of a lone character between two words
+        if traits & last_traits & LETTER and start - last_end <= 3:
+            code_point, size = _decode(data, last_end)
+            link = signed(classes[unsigned(code_point)]) if last_end + size == start else 0
+        if link & JOINER:
+            code_traits |= link | traits
+            code_parts += 1
+        else:
+            if code_parts > 1 and code_traits & CODE_LIKE:
+                kind = CODE | code_traits & UNUSUAL
+                count = _emit(tokens, count, code_start, last_end, position - code_parts, kind)
+            code_start, code_traits, code_parts = start, traits, 1
+        if link & APOSTROPHE:
+            start, traits = last_end, traits | UNUSUAL
+        elif traits & last_traits & UNSPACED and start == last_end:
+            kind = traits | last_traits & UNUSUAL
+            count = _emit(tokens, count, last_start, end, position - 1, kind)
+        count = _emit(tokens, count, start, end, position, traits)
+        position += 1
+        last_start, last_end, last_traits = start, at, traits
+    if code_parts > 1 and code_traits & CODE_LIKE:
+        kind = CODE | code_traits & UNUSUAL
+        count = _emit(tokens, count, code_start, last_end, position - code_parts, kind)
+    return count
+
+
+@helper
+def _read_unit(
+    data: U8, at: int, stop: int, classes: U16, traits: int, start: int
+) -> tuple[int, int, int]:
+    """Read on through a word, or through an unspaced character's marks.
+
+    Returns where it stops, where its token ends, and the classes met with the last script.
+    """
+    continues = traits & LETTER | MARK
+    end, script = at, traits & SCRIPT
+    while at < stop:
+        code_point, size = _decode(data, at)
+        met = signed(classes[unsigned(code_point)])
+        if not met & continues:
+            break
+        at += size
+        traits |= met
+        script = met & SCRIPT or script
+        end = at if at - start <= LONGEST_TOKEN else end
+    return at, min(end, stop), traits & ~SCRIPT | script
+
+
+@helper
+def _emit(tokens: Tokens, count: int, start: int, end: int, position: int, kind: int) -> int:
+    if kind & CODE and end - start > LONGEST_TOKEN:
+        return count
+    at = unsigned(count)
+    tokens.starts[at], tokens.ends[at] = start, end
+    tokens.positions[at], tokens.kinds[at] = position, kind
+    return count + 1
+
+
+@helper
+def _decode(data: U8, at: int) -> tuple[int, int]:
+    """The code point at `data[at]` and its size in bytes."""
+    lead = signed(data[unsigned(at)])
+    if lead < 0x80:
+        return lead, 1
+    word = load_word(data, at)
+    tail = word >> 8 & 0x3F
+    if lead < 0xE0:
+        return (lead & 0x1F) << 6 | tail, 2
+    tail = tail << 6 | word >> 16 & 0x3F
+    if lead < 0xF0:
+        return (lead & 0x0F) << 12 | tail, 3
+    return min((lead & 0x07) << 18 | tail << 6 | word >> 24 & 0x3F, 0x10FFFF), 4
+
+
+@helper
+def _want_pages(data: U8, size: int, table: CharacterTable) -> bool:
+    """Mark the pages that the text needs and the table lacks, and say whether there are any."""
+    lacking = False
+    at = signed(0)
+    while at < size:
+        if not load_word(data, at) & _HIGH_BITS:
+            at += 8
+            continue
+        code_point, width = _decode(data, at)
+        at += width
+        if not table.filled[code_point // PAGE]:
+            table.wanted[code_point // PAGE] = lacking = True
+    return lacking

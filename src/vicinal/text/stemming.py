@@ -17,6 +17,8 @@ _CZECH_ENDINGS = {
     "ych": "ých", "ym": "ým", "ymi": "ými",
 }  # fmt: skip
 _CZECH_ENDING = re.compile(f"(?:{'|'.join(_CZECH_ENDINGS)})$", re.MULTILINE)
+# Snowball removes case endings only. These suffixes make verb forms and adjectives of a root.
+_CZECH_SUFFIX = re.compile(r"(?<=...)(?:ova[lnt]|uj|[aie][ln]|[ie]t|n?ou?t|sk|n)$", re.MULTILINE)
 
 
 class _Stemmers(threading.local):
@@ -43,9 +45,9 @@ def stem(words: list[str], language: Language) -> list[str]:
     if language.code != "cs":
         return list(stemmer.stemWords(words))
     restored = _CZECH_ENDING.sub(lambda ending: _CZECH_ENDINGS[ending[0]], "\n".join(words))
-    # Snowball turns a final c into k before some endings only, and cannot tell it from č now.
-    stems = stemmer.stemWords(restored.split("\n"))
-    return [f"{root[:-1]}k" if root.endswith("c") else root for root in stems]
+    stems = _CZECH_SUFFIX.sub("", "\n".join(stemmer.stemWords(restored.split("\n"))))
+    # Endings soften k to c and h to z (matka, matce; Praha, Praze), so each pair counts as one.
+    return f"{stems}\n".replace("c\n", "k\n").replace("z\n", "h\n").split("\n")[:-1]
 
 
 def lemmatise(words: list[str], language: Language) -> list[str]:

@@ -1,0 +1,29 @@
+"""Measure vicinal against its targets. The exit status is 1 if any is missed."""
+
+import argparse
+import sys
+import tempfile
+from pathlib import Path
+
+from benchmarks import building, quality, searching, starting
+from benchmarks.inputs import WORKLOADS
+from benchmarks.measuring import Report
+
+JOBS = {
+    "search": searching.run,
+    "build": building.run,
+    "scale": building.run_at_scale,
+    "start": starting.run,
+    "quality": quality.run,
+}
+
+parser = argparse.ArgumentParser("python -m benchmarks", description=__doc__)
+parser.add_argument("--jobs", nargs="+", choices=JOBS, default=list(JOBS))
+parser.add_argument("--workloads", nargs="+", choices=WORKLOADS, default=list(WORKLOADS))
+arguments = parser.parse_args()
+
+report = Report()
+for job in arguments.jobs:
+    with tempfile.TemporaryDirectory() as scratch:
+        JOBS[job](report, Path(scratch), arguments.workloads)
+sys.exit(report.misses > 0)

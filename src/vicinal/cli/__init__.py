@@ -21,7 +21,7 @@ def main() -> None:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         status = 141
     except typer.TyperException as error:
-        say(f"error: {error.format_message()} See --help.")
+        say(f"error: {error.format_message().rstrip('.')}. See --help.")
         status = 2
     except VicinalError as error:
         say(f"error: {error}")

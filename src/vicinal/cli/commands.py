@@ -64,9 +64,10 @@ def index(
         if collection.analyzer.changed(**settings) != collection.analyzer.changed():
             raise InputError(f"{path} has other settings; change them first with vicinal reindex")
         added = _add(collection, files)
+    languages = reports.describe_languages(collection.info())
     say(
         f"Indexed {counted(added, 'document')} from {counted(len(files), 'file')}; "
-        f"{path} holds {len(collection):,}. Language: {reports.describe_languages(collection.info())}."
+        f"{path} holds {len(collection):,}. Language: {languages}."
     )
 
 
@@ -92,6 +93,7 @@ def search(
     """
     from vicinal.collection import Collection
     from vicinal.collection.locations import is_collection
+    from vicinal.ingest import legible
 
     if not is_collection(path):
         collection = _in_memory(path, _settings(language))
@@ -99,7 +101,7 @@ def search(
         collection = Collection.open(path)
     else:
         raise InputError(f"{path} has its languages already; change them with vicinal reindex")
-    hits = collection.search(query, k, mode, where, syntax=True)
+    hits = collection.search(legible(query), k, mode, where and legible(where), syntax=True)
     for rank, hit in enumerate(hits, 1):
         if as_json:
             reports.show_hit_json(hit)
@@ -127,8 +129,9 @@ def delete(path: CollectionPath, ids: Annotated[list[str], Argument(metavar="ID.
     Example: vicinal delete notes.vicinal notes/old.md
     """
     from vicinal.collection import Collection
+    from vicinal.ingest import legible
 
-    collection = Collection.open(path)
+    collection, ids = Collection.open(path), list(map(legible, ids))
     for id_ in ids:
         if id_ not in collection:
             raise InputError(f"{path} has no document with the id {id_!r}; nothing was deleted")

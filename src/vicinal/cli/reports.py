@@ -17,8 +17,8 @@ def show_hit(rank: int, hit: "Hit") -> None:
     details = [
         hit.id if hit.title else None,
         heading,
-        passage.page and f"page {passage.page}",
-        passage.line and f"line {passage.line}",
+        f"page {passage.page}" if passage.page else None,
+        f"line {passage.line}" if passage.line else None,
         f"score {hit.score:.2f}",
     ]
     name = typer.style(inert(hit.title or hit.id), bold=True)

@@ -130,8 +130,8 @@ def _index(
         word_counts[script.name], tokens = corpus.sample(script, ENOUGH_WORDS)
         words = corpus.spell_out(tokens)
         owners = corpus.bounds[2 * firsts].searchsorted(tokens, "right") - 1
-        sample = {"words": np.frombuffer(words, np.uint8), "documents": owners.astype(np.uint32)}
-        arrays |= prefixed(script.name, sample)
+        arrays[f"{script.name}.words"] = np.frombuffer(words, np.uint8)
+        arrays[f"{script.name}.documents"] = owners.astype(np.uint32)
         if word_counts[script.name] >= ENOUGH_WORDS:
             # The collection will most likely agree, and then need not analyse this again.
             guess = guess_language(script, decode(words).splitlines())

@@ -15,7 +15,7 @@ DEEPEST = 50
 OPERATORS = ("=", "!=", "<", "<=", ">", ">=", "in", "not in", "prefix", "exists")
 
 _AFTER_ALL_TEXT = chr(0x10FFFF) * 2
-_SETS = list | tuple | set | frozenset | range | np.ndarray
+_SETS = (list, tuple, set, frozenset, range, np.ndarray)
 
 
 @dataclass(frozen=True)

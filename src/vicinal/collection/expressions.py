@@ -18,7 +18,12 @@ from vicinal.collection.conditions import (
 from vicinal.errors import InputError
 
 _TOKEN = re.compile(
-    r"""  "(?:[^"\\]|\\.)*" | '(?:[^'\\]|\\.)*' | [<>!=]=|[<>=(),] | [^\s<>!=(),"'][^\s<>!=(),]* | \S""",
+    r"""
+      "(?:[^"\\]|\\.)*" | '(?:[^'\\]|\\.)*'  # quoted text
+    | [<>!=]= | [<>=(),]                     # operators
+    | [^\s<>!=(),"'][^\s<>!=(),]*            # a bare word
+    | \S
+    """,
     re.VERBOSE | re.DOTALL,
 )
 _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?", re.IGNORECASE | re.ASCII)
@@ -106,10 +111,9 @@ class _Parser:
         return bool(self.tokens and self.tokens[-1][0].lower() == word and self.tokens.pop())
 
     def _expect(self, *words: str) -> str:
-        for word in words:
-            if self._accept(word):
-                return word
-        self.fail(" or ".join(f'"{word}"' for word in words))
+        if (found := next(filter(self._accept, words), None)) is None:
+            self.fail(" or ".join(f'"{word}"' for word in words))
+        return found
 
 
 def _unquoted(word: str) -> str:

@@ -9,6 +9,7 @@ import numpy as np
 
 from vicinal.collection.documents import Document, Passage
 from vicinal.collection.ranking import Ranked, Ranker
+from vicinal.errors import DamagedError
 from vicinal.kernels.compiler import plain
 from vicinal.kernels.topk import key_row
 from vicinal.kernels.types import F32
@@ -98,7 +99,10 @@ class Hits(Sequence[Hit]):
         if not ends[2 * row]:
             return []
         joined = self._ranked.ids[ends[2 * row - 1] if row else 0 : ends[2 * row + 1] - 1]
-        return joined.decode("utf-8", "surrogatepass").split("\0")
+        try:
+            return joined.decode("utf-8", "surrogatepass").split("\0")
+        except UnicodeDecodeError:
+            raise DamagedError("the collection", "one of its ids is not text") from None
 
     @property
     def scores(self) -> F32:

@@ -28,7 +28,7 @@ def read_beir(folder: Path, split: str = "test") -> JudgedSet:
     corpus = _find(folder, "corpus.jsonl")
     names = [f"qrels/{split}.tsv", "qrels.tsv" if split == "test" else f"qrels-{split}.tsv"]
     judgements = _read_judgements(_find(folder, *names))
-    path, queries = _find(folder, "queries.jsonl"), {}
+    path, queries = _find(folder, "queries.jsonl"), dict[str, str]()
     for line, row in read_documents(path, path.name):
         if (id_ := str(row.get("_id", row.get("id")))) in judgements:
             if not isinstance(text := row.get("text"), str):

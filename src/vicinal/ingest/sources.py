@@ -28,12 +28,17 @@ def find_sources(paths: Iterable[Path], home: Path) -> list[Source]:
             for file in files:
                 real = file.resolve()
                 name = (real.relative_to(home) if real.is_relative_to(home) else real).as_posix()
-                sources[name] = Source(file, name, file.stat().st_size)
+                sources[name] = Source(file, legible(name), file.stat().st_size)
         except OSError as error:
             raise SourceError(error.filename or path, None, error.strerror or str(error)) from error
         if not files:
             raise SourceError(path, None, f"it holds no file that vicinal reads: {KNOWN_TYPES}")
     return list(sources.values())
+
+
+def legible(name: str) -> str:
+    """A file's name or a command's argument, with the UTF-8 in it that the locale left unread."""
+    return name.encode("utf-8", "surrogateescape").decode("utf-8", "surrogateescape")
 
 
 def _walk(root: Path) -> Iterator[Path]:

@@ -21,7 +21,7 @@ class Plan(NamedTuple):
 
 
 def plan_query(query: str, syntax: bool, analyzer: Analyzer) -> Plan:
-    plan, stop_words = Plan([], [], [], []), []
+    plan, stop_words = Plan([], [], [], []), list[str]()
     for clause in parse(query) if syntax else [Clause(query)]:
         tokens, words = scan_with_words(clause.text)
         if not words:

@@ -121,7 +121,8 @@ class Searcher:
                 starts = _common([starts + at, places]) - at
             passages = (starts >> 32).astype(np.uint32)
         documents = self.owners[passages] if len(self.owners) else passages
-        return documents[np.append(True, documents[1:] != documents[:-1])[: len(documents)]]
+        is_first: Mask = np.append(True, documents[1:] != documents[:-1])[: len(documents)]
+        return documents[is_first]
 
     def _narrow_scope(self, documents: I64 | U32) -> Scope:
         passages = documents
@@ -133,7 +134,8 @@ class Searcher:
 
 def spread(firsts: I64, sizes: I64) -> I64:
     """The numbers of all the ranges `[first, first + size)`."""
-    return np.arange(sizes.sum()) + np.repeat(firsts - (np.cumsum(sizes) - sizes), sizes)
+    shifts: I64 = np.repeat(firsts - (np.cumsum(sizes) - sizes), sizes)
+    return np.arange(len(shifts)) + shifts
 
 
 def _common(ascending: Sequence[Numbers]) -> Numbers:

@@ -1,4 +1,4 @@
-"""Files to documents. A reader yields each document as a dict, with its line (0: the whole file)."""
+"""Files to documents. A reader yields each document, a dict, with its line (0: all of them)."""
 
 from collections.abc import Callable, Iterator
 from pathlib import Path

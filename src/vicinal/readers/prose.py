@@ -29,12 +29,12 @@ class _Heading(NamedTuple):
 
 
 def read_plain(path: Path, name: str, _: OnProgress) -> Iterator[tuple[int, dict[str, Any]]]:
-    yield 0, _document(read_text(path), [], path, name)
+    yield 0, _document(read_text(path), [], name)
 
 
 def read_markdown(path: Path, name: str, _: OnProgress) -> Iterator[tuple[int, dict[str, Any]]]:
     text = read_text(path)
-    yield 0, _document(text, list(_headings(text)), path, name)
+    yield 0, _document(text, list(_headings(text)), name)
 
 
 def _headings(text: str) -> Iterator[_Heading]:
@@ -45,8 +45,8 @@ def _headings(text: str) -> Iterator[_Heading]:
             yield _Heading(*found.span(), shown, is_top)
 
 
-def _document(text: str, headings: list[_Heading], path: Path, name: str) -> dict[str, Any]:
-    title = headings[0].text if headings and headings[0].is_top else without_gz(path).stem
+def _document(text: str, headings: list[_Heading], name: str) -> dict[str, Any]:
+    title = headings[0].text if headings and headings[0].is_top else without_gz(Path(name)).stem
     return {"id": name, "title": title, "text": text, "passages": list(_passages(text, headings))}
 
 

@@ -1,0 +1,35 @@
+PYTHON ?= python3
+BIN = .venv/bin
+
+.PHONY: demo test lint bench
+
+demo: .venv/has-core
+	$(BIN)/vicinal search sample "where do hedgehogs sleep in winter" -k 2
+	$(BIN)/vicinal search sample "ERR-1042" -k 1
+	$(BIN)/vicinal search sample "спячка ежей" -k 1
+	$(BIN)/vicinal search sample/cs "jizdenky na vlak" -k 1
+	$(BIN)/vicinal search sample "怎么泡绿茶" -k 1
+
+test: .venv/has-test
+	$(BIN)/pytest
+
+lint: .venv/has-lint
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+bench: .venv/has-bench build/large
+	$(BIN)/python -m benchmarks $(ARGS)
+
+build/large: | .venv/has-bench
+	$(BIN)/python -m benchmarks.make_large_data $@.partial
+	mv $@.partial $@
+
+.PRECIOUS: .venv/has-%
+.venv/has-%: pyproject.toml | $(BIN)/pip
+	$(BIN)/pip install --quiet --disable-pip-version-check --editable ".$(if $(filter core,$*),,[$*])"
+	touch $@
+
+$(BIN)/pip:
+	$(PYTHON) -m venv .venv

@@ -1,0 +1,39 @@
+"""Settings for the tests, and for the examples in the source and the docs."""
+
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+settings.register_profile(
+    "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=HealthCheck
+)
+settings.load_profile("seeded")
+
+DATA = Path(os.environ.get("VICINAL_DATA", Path(__file__).parent / "../shared/data")).resolve()
+SAMPLE = Path(__file__).with_name("sample")
+
+
+@pytest.fixture(autouse=True)
+def _in_an_empty_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture(scope="session")
+def data():
+    if not DATA.is_dir():
+        give_up = pytest.fail if os.environ.get("CI") else pytest.skip
+        give_up(f"the public data sets are not in {DATA}; set VICINAL_DATA")
+    return DATA
+
+
+@pytest.fixture(scope="session")
+def sample():
+    return SAMPLE
+
+
+def pytest_sessionfinish(session):
+    reporter = session.config.pluginmanager.get_plugin("terminalreporter")
+    if os.environ.get("CI") and reporter.stats.get("skipped"):
+        session.exitstatus = pytest.ExitCode.TESTS_FAILED

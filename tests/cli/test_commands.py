@@ -1,0 +1,115 @@
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from vicinal import Collection
+
+
+@pytest.mark.parametrize(
+    ("folder", "query", "best"),
+    [
+        (".", "where do hedgehogs sleep in winter", "en/hedgehogs.md"),
+        (".", "ERR-1042", "en/printer.txt"),
+        (".", "спячка ежей", "ru/ezhi.md"),
+        (".", "怎么泡绿茶", "zh/cha.txt"),
+        (".", "-hedgehogs winter", "en/bread.txt"),
+        ("cs", "jizdenky na vlak", "vlaky.txt"),
+    ],
+)
+def test_a_plain_folder_is_searched(vicinal, sample, folder, query, best):
+    (row,) = vicinal("search", sample / folder, query, "-k", 1, "--json").rows()
+    assert list(row) == ["id", "score", "title", "snippet", "metadata"]
+    assert row["id"] == best
+
+
+def test_a_collection_s_life(vicinal, sample):
+    shutil.copytree(sample / "cs", "notes")
+    Path("rows.jsonl").write_text('{"_id": "r", "text": "vlakem", "year": 2021}')
+    done = vicinal("index", "docs", "notes", "rows.jsonl")
+    assert (done.status, done.out) == (0, "")
+    assert "Indexed 3 documents from 3 files" in done.err
+    assert "Latin: cs" in done.err
+    assert "holds 3" in vicinal("index", "docs", "./notes/").err
+    (row,) = vicinal("search", "docs", "vlak", "--where", "year >= 2020", "--json").rows()
+    assert (row["id"], row["metadata"]) == ("r", {"year": 2021})
+    assert "notes/vlaky.txt, line 1" in vicinal("search", "docs", "vlak").out
+    assert vicinal("delete", "docs", "r").status == 0
+    assert vicinal("compact", "docs").status == 0
+    assert vicinal("reindex", "docs", "--language", "de").status == 0
+    (info,) = vicinal("info", "docs", "--json").rows()
+    assert (info["documents"], info["deleted"], info["languages"]) == (2, 0, {"Latin": "de"})
+
+
+@pytest.mark.parametrize(
+    ("command", "cause"),
+    [
+        ("index docs good.jsonl broken.jsonl", "broken.jsonl, line 2: not valid JSON"),
+        ("index new good.jsonl typed.jsonl", "typed.jsonl, line 1: text must be a string"),
+        ("index docs twice.jsonl", "line 2: the id 'x' is also that of twice.jsonl, line 1"),
+        ("index docs missing.txt", "missing.txt: No such file"),
+        ("index docs empty", "empty: it holds no file"),
+        ("index . good.jsonl", "not a collection, and is not empty"),
+        ("index docs good.jsonl --language cs", "vicinal reindex"),
+        ("index new good.jsonl --language xx", "language must be"),
+        ("search missing owl", "missing: No such file"),
+        ("search docs owl -k 0", "k must be"),
+        ("search docs owl -k many", "'-k'"),
+        ("search docs owl --where year>", "needs a value"),
+        ("search docs", "QUERY"),
+        ("info empty", "empty is not a collection"),
+        ("delete docs a unknown", "'unknown'; nothing was deleted"),
+        ("eval empty", "no BEIR folder"),
+    ],
+)
+def test_bad_input_gets_one_line_and_changes_nothing(vicinal, command, cause):
+    Collection.create("docs").add({"id": "a", "text": "owl"})
+    Path("empty").mkdir()
+    Path("good.jsonl").write_text('{"id": "a", "text": "fox"}')
+    Path("broken.jsonl").write_text('{"text": "fox"}\n{"text": fox}')
+    Path("typed.jsonl").write_text('{"text": 7}')
+    Path("twice.jsonl").write_text('{"id": "x", "text": "a"}\n{"_id": "x", "text": "b"}')
+
+    def files():
+        return {path: path.is_file() and path.read_bytes() for path in Path().rglob("*")}
+
+    before, done = files(), vicinal(*command.split())
+    assert (done.status > 0, done.out, done.err.count("\n")) == (True, "", 1)
+    assert done.err.startswith("error: ")
+    assert cause in done.err
+    assert files() == before
+
+
+@pytest.mark.parametrize("options", [[], ["--json"]])
+def test_a_document_cannot_give_the_terminal_orders(vicinal, options):
+    evil = "\x1b]0;x\x07\x9b\u202e\r"
+    Collection.create("docs").add({"id": evil, "title": evil, "text": f"owl {evil}", evil: evil})
+    done = vicinal("search", "docs", "owl", *options)
+    assert "owl" in done.out
+    assert not set(done.out) & set("\x1b\x07\x9b\u202e\r")
+
+
+def test_a_locale_that_is_not_unicode_works(sample):
+    shutil.copytree(sample / "ru", "заметки")
+    variables = os.environ | {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+    for arguments in (["index", "ёж", "заметки"], ["search", "ёж", "борщ", "--json"]):
+        command = [sys.executable, "-m", "vicinal", *arguments]
+        done = subprocess.run(command, env=variables, capture_output=True, check=True)
+    assert b"borshch.txt" in done.stdout
+    assert "заметки/borshch.txt" in Collection.open("ёж")
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs a pseudo-terminal")
+def test_a_terminal_gets_a_progress_bar_and_highlights(sample):
+    ours, theirs = os.openpty()
+    command = [sys.executable, "-m", "vicinal", "search", sample, "toner"]
+    variables = os.environ | {"TERM": "xterm"}
+    subprocess.run(command, stdout=theirs, stderr=theirs, env=variables, check=True)
+    shown = os.read(ours, 1 << 16).decode()
+    os.close(ours)
+    os.close(theirs)
+    assert "Indexing" in shown
+    assert "\x1b[1mtoner\x1b[0m" in shown

@@ -1,0 +1,85 @@
+import gzip
+from pathlib import Path
+
+import pytest
+
+from vicinal import VicinalError
+from vicinal.ingest import find_sources
+from vicinal.readers import read_documents
+from vicinal.readers.word_lists import read_word_list
+
+
+def read(name, content):
+    Path(name).write_bytes(content.encode() if isinstance(content, str) else content)
+    return [document for _, document in read_documents(Path(name), "name")]
+
+
+@pytest.mark.parametrize(
+    ("file", "encoding"),
+    [
+        *[("ru/ezhi.md", e) for e in ("utf-8-sig", "utf-16", "cp1251", "koi8-r")],
+        ("cs/jezci.md", "cp1250"),
+        ("zh/ciwei.md", "gbk"),
+    ],
+)
+def test_another_encoding_and_line_end_read_as_the_clean_file(sample, file, encoding):
+    text = (sample / file).read_text("utf-8")
+    assert read("b.MD", text.replace("\n", "\r\n").encode(encoding)) == read("a.md", text)
+
+
+def test_markdown_passages_know_their_heading_and_line():
+    text = "---\ntag: x\n---\n# Owls\n\nThey hunt.\n\n```\n# code\n```\n\nNests\n-----\nIn trees.\n"
+    (document,) = read("a.md", text)
+    places = [(p["heading"], p["line"]) for p in document["passages"]]
+    assert (document["title"], document["text"]) == ("Owls", text)
+    assert places == [(None, 1), ("Owls", 4), ("Nests", 12)]
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("a.jsonl", '{"id": "1", "text": "ёж"}\n{"id": "2", "text": "b"}'),
+        ("a.jsonl", '\ufeff{"id": "1", "text": "ёж"}\r\n\r\n \n{"id": "2", "text": "b"}\r\n'),
+        ("a.JSONL", '{"ID": "1", "Text": "ёж"}\n{"ID": "2", "Text": "b"}'.encode("utf-16")),
+        ("a.jsonl.gz", gzip.compress('{"id":"1","text":"ёж"}\n{"id":"2","text":"b"}'.encode())),
+    ],
+)
+def test_json_lines_as_people_save_them(name, content):
+    assert read(name, content) == [{"id": "1", "text": "ёж"}, {"id": "2", "text": "b"}]
+
+
+def test_a_row_with_no_id_is_named_by_its_line():
+    assert read("a.jsonl", '\n{"text": "a"}') == [{"id": "name:2", "text": "a"}]
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "cause"),
+    [
+        ("a.jsonl", '{"text": "a"}\n\n{"text": ', "a.jsonl, line 3: not valid JSON"),
+        ("a.jsonl", '{"text": "a"} {"text": "b"}', "line 1: not valid JSON .Extra data"),
+        ("a.jsonl", "[1]", "line 1: expected a JSON object"),
+        ("a.jsonl", "[" * 100_000, "line 1: it is nested too deeply"),
+        ("a.jsonl", '{}\n{"text": "ёж"}'.encode("cp1251"), "line 2: it is not UTF-8"),
+        ("a.jsonl.gz", gzip.compress(b"{}\n" * 99)[:-9], "a.jsonl.gz: Compressed file ended"),
+        ("a.txt", b"\x89PNG\r\n\x1a\n" + bytes(range(256)), "a.txt: it is not text"),
+        ("a.exe", "", "reads only .txt"),
+    ],
+    ids=lambda value: str(value)[:20],
+)
+def test_a_bad_file_is_named_with_its_line_and_cause(name, content, cause):
+    with pytest.raises(VicinalError, match=cause):
+        read(name, content)
+
+
+def test_a_word_list_may_have_any_separator():
+    Path("words").write_text('# a comment\r\na, b;c\n\n"d" | another\n', "utf-16")
+    assert read_word_list(Path("words")) == ["a", "b", "c", "d"]
+
+
+def test_a_folder_gives_its_own_visible_files_once_however_it_is_typed():
+    for name in ("notes/a.txt", "notes/sub/b.md", "notes/.git/c.txt", "notes/d.png", "secret.txt"):
+        Path(name).parent.mkdir(exist_ok=True)
+        Path(name).touch()
+    Path("notes/link.txt").symlink_to(Path("secret.txt").resolve())
+    sources = find_sources([Path("notes/sub/.."), Path("notes").resolve()], Path())
+    assert [source.name for source in sources] == ["notes/a.txt", "notes/sub/b.md"]

@@ -1,0 +1,56 @@
+import re
+from itertools import pairwise
+
+from hypothesis import given
+from hypothesis import strategies as st
+
+from vicinal.kernels.strings import decode, encode, pack
+from vicinal.text import Analyzer
+from vicinal.text.scanner import scan, scan_words
+
+ALPHABET = "aaabZ19 _-.,'\n\0éяЯ\u0301刺猬の😀"
+TEXTS = st.text(ALPHABET, max_size=40) | st.text("abc019 .-'", min_size=60, max_size=200)
+WORD, UNSPACED = "[abcZ019éяЯ][abcZ019éяЯ\u0301]*", "[刺猬の]\u0301*"
+
+
+def plain_tokens(text):
+    """The scanner's rules, as regular expressions: (start, end, position) of every token."""
+    units = [found.span() for found in re.finditer(f"{WORD}|{UNSPACED}", text)]
+    position_of = {start: position for position, (start, _) in enumerate(units)}
+    tokens = {position: (*unit, position) for position, unit in enumerate(units)}
+    extra = []
+    for position, ((start, end), (next_start, next_end)) in enumerate(pairwise(units)):
+        both = text[start:next_end]
+        if re.fullmatch(f"{WORD}'{WORD}", both):
+            tokens[position + 1] = (end, next_end, position + 1)
+        if next_start == end and re.fullmatch(UNSPACED * 2, both):
+            extra.append((start, next_end, position))
+    for found in re.finditer(f"(?>{WORD})(?:[-._]{WORD})*", text):
+        if re.search("[-._]", found[0]) and re.search(r"[\d_]", found[0]):
+            extra.append((*found.span(), position_of[found.start()]))
+    return sorted([*tokens.values(), *extra])
+
+
+@given(TEXTS)
+def test_tokens_follow_the_rules(text):
+    found = sorted((t.start, t.end, t.position) for t in Analyzer().tokens(text))
+    assert found == plain_tokens(text)
+
+
+@given(st.lists(TEXTS | st.text(st.characters(), max_size=20), min_size=1, max_size=5))
+def test_a_batch_is_scanned_as_each_text_alone_and_as_queries_are(texts):
+    packed = pack([encode(text).lower() for text in texts])
+    tokens, data = scan(packed.spans), packed.data.tobytes()
+    keys = [
+        bytes([kind]) + data[start:end]
+        for start, end, kind in zip(tokens.starts, tokens.ends, tokens.kinds, strict=True)
+    ]
+    by_text = [keys[first:last] for first, last in pairwise(tokens.bounds)]
+    assert by_text == [scan_words([text])[:-1] for text in texts]
+    assert scan_words(texts) == [key for found in by_text for key in [*found, b""]]
+
+
+def test_a_long_word_is_cut_between_characters():
+    for letter, kept in (("a", 255), ("я", 127)):
+        (key, other, _) = scan_words([letter * 100_000 + " b"])
+        assert (decode(key[1:]), other[1:]) == (letter * kept, b"b")

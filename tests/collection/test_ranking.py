@@ -120,8 +120,9 @@ def test_threads_change_no_answer(large):
     docs.delete("new")
 
 
-def test_answers_hold_when_decoded_lists_outgrow_their_room(monkeypatch):
-    monkeypatch.setattr("vicinal.postings.scored._BUDGET", 100)
+@pytest.mark.parametrize("limit", ["_CELLS", "_WORDS"])
+def test_answers_hold_when_the_lexicon_fills_up(monkeypatch, limit):
+    monkeypatch.setattr(f"vicinal.postings.lexicon.{limit}", 8)
     documents = [{"id": str(n), "text": f"w{n % 7} w{n % 31} v{n}"} for n in range(300)]
     docs, model = build([("add", documents)])
     queries = [f"w{n % 40} w{n % 3} v{n}" for n in range(600)]

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from vicinal.kernels.strings import decode, encode, pack
 from vicinal.text import Analyzer
-from vicinal.text.scanner import scan, scan_words
+from vicinal.text.scanner import scan, scan_keys, scan_words
 
 ALPHABET = "aaabZ19 _-.,'\n\0éяЯ\u0301刺猬の😀"
 TEXTS = st.text(ALPHABET, max_size=40) | st.text("abc019 .-'", min_size=60, max_size=200)
@@ -46,11 +46,11 @@ def test_a_batch_is_scanned_as_each_text_alone_and_as_queries_are(texts):
         for start, end, kind in zip(tokens.starts, tokens.ends, tokens.kinds, strict=True)
     ]
     by_text = [keys[first:last] for first, last in pairwise(tokens.bounds)]
-    assert by_text == [scan_words([text])[:-1] for text in texts]
-    assert scan_words(texts) == [key for found in by_text for key in [*found, b""]]
+    assert by_text == [scan_words(text) for text in texts]
+    assert scan_keys(texts).split(b"\xff")[:-1] == [k for keys in by_text for k in [*keys, b""]]
 
 
 def test_a_long_word_is_cut_between_characters():
     for letter, kept in (("a", 255), ("я", 127)):
-        (key, other, _) = scan_words([letter * 100_000 + " b"])
+        key, other = scan_words(letter * 100_000 + " b")
         assert (decode(key[1:]), other[1:]) == (letter * kept, b"b")

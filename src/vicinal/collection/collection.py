@@ -2,7 +2,7 @@
 
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
-from itertools import chain, repeat
+from itertools import chain
 from pathlib import Path
 from types import EllipsisType
 from typing import Any, Self
@@ -132,7 +132,7 @@ class Collection:
         """
         _check_query(query)
         ranker, k = self._prepare(k, mode)
-        return Hits(ranker, ranker.rank((query,), k, ranker.scope(where), syntax), 0, query, syntax)
+        return Hits(ranker.rank((query,), k, ranker.scope(where), syntax), 0)
 
     def search_many(
         self,
@@ -153,8 +153,7 @@ class Collection:
 
         def run(task: Sequence[str]) -> list[Hits]:
             ranked = ranker.rank(task, k, scope, syntax)
-            rows = range(len(task))
-            return list(map(Hits, repeat(ranker), repeat(ranked), rows, task, repeat(syntax)))
+            return [Hits(ranked, row) for row in range(len(task))]
 
         size = min(_QUERIES_PER_TASK, _BYTES_PER_TASK // (k * (12 + ranker.id_size)) + 1)
         tasks = [listed[start : start + size] for start in range(0, len(listed), size)]

@@ -45,7 +45,7 @@ class Explanation:
 
 def explain(ranker: Ranker, query: str, syntax: bool, number: int) -> Explanation:
     searcher, document = ranker.searcher, ranker.snapshot.document(number)
-    plan = plan_query(query, syntax, searcher.analyzer)
+    shelf, plan = searcher.reader.shelf, plan_query(query, syntax, searcher.analyzer)
     passages = range(*ranker.firsts[number : number + 2].tolist())
     shares = searcher.term_scores(plan, passages)
     totals = sum((share.scores for share in shares), np.zeros(len(passages), np.float32))
@@ -56,7 +56,7 @@ def explain(ranker: Ranker, query: str, syntax: bool, number: int) -> Explanatio
             float(scores[best]),
             searcher.count(term, passages[best]),
             df,
-            plain(bm25_idf)(df, searcher.reader.live),
+            plain(bm25_idf)(df, shelf.live),
         )
         for term, df, scores in shares
     )
@@ -65,7 +65,7 @@ def explain(ranker: Ranker, query: str, syntax: bool, number: int) -> Explanatio
         float(totals[best]) if is_admitted else 0.0,
         terms,
         document.passages[best],
-        int(searcher.reader.shelf.lengths[passages[best]]),
-        searcher.reader.mean_length,
+        int(shelf.lengths[passages[best]]),
+        shelf.tokens / shelf.live,
         is_admitted,
     )

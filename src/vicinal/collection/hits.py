@@ -27,7 +27,7 @@ class Hit:
 
     @cached_property
     def document(self) -> Document:
-        return self._hits._ranker.snapshot.document(self._number)
+        return self._ranker.snapshot.document(self._number)
 
     @property
     def title(self) -> str:
@@ -44,15 +44,15 @@ class Hit:
     @property
     def passage(self) -> Passage:
         """The passage that gave the document its score."""
-        first = int(self._hits._ranker.firsts[self._number])
+        first = int(self._ranker.firsts[self._number])
         return self.document.passages[self._best_passage - first]
 
     @cached_property
     def passages(self) -> list[Passage]:
         """The passages that match, best first."""
-        ranker, passages = self._hits._ranker, self.document.passages
+        ranker, passages = self._ranker, self.document.passages
         numbers = range(*ranker.firsts[self._number : self._number + 2].tolist())
-        shares = ranker.searcher.term_scores(self._hits._plan(), numbers)
+        shares = ranker.searcher.term_scores(self._hits._plan, numbers)
         totals = sum((share.scores for share in shares), np.zeros(len(numbers), np.float32))
         order = np.argsort(-totals, kind="stable")[: np.count_nonzero(totals)]
         return [passages[number] for number in order]
@@ -60,8 +60,12 @@ class Hit:
     @cached_property
     def snippet(self) -> Snippet:
         """The best stretch of the best passage, with the matches in `.highlights`."""
-        analyzer = self._hits._ranker.snapshot.analyzer
-        return make_snippet(self.passage.text, set(self._hits._plan().terms), analyzer)
+        analyzer = self._ranker.snapshot.analyzer
+        return make_snippet(self.passage.text, set(self._hits._plan.terms), analyzer)
+
+    @property
+    def _ranker(self) -> Ranker:
+        return self._hits._ranked.ranker
 
     @property
     def _best_passage(self) -> int:
@@ -70,7 +74,7 @@ class Hit:
 
     @property
     def _number(self) -> int:
-        return self._hits._ranker.document_of(self._best_passage)
+        return self._ranker.document_of(self._best_passage)
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Hit) and (self.id, self.score) == (other.id, other.score)
@@ -85,13 +89,10 @@ class Hit:
 class Hits(Sequence[Hit]):
     """The hits of one query, best first."""
 
-    __slots__ = ("_made", "_planned", "_query", "_ranked", "_ranker", "_row", "_syntax")
+    __slots__ = ("__dict__", "_ranked", "_row")
 
-    def __init__(self, ranker: Ranker, ranked: Ranked, row: int, query: str, syntax: bool) -> None:
-        self._ranker, self._ranked, self._row = ranker, ranked, row
-        self._query, self._syntax = query, syntax
-        self._made: list[Hit] | None = None
-        self._planned: Plan | None = None
+    def __init__(self, ranked: Ranked, row: int) -> None:
+        self._ranked, self._row = ranked, row
 
     @property
     def ids(self) -> list[str]:
@@ -119,8 +120,6 @@ class Hits(Sequence[Hit]):
     @overload
     def __getitem__(self, rank: slice) -> list[Hit]: ...
     def __getitem__(self, rank: int | slice) -> Hit | list[Hit]:
-        if self._made is None:
-            self._made = list(self)
         return self._made[rank]
 
     def __eq__(self, other: object) -> bool:
@@ -129,7 +128,11 @@ class Hits(Sequence[Hit]):
     def __repr__(self) -> str:
         return f"Hits({list(self)!r})"
 
+    @cached_property
+    def _made(self) -> list[Hit]:
+        return list(self)
+
+    @cached_property
     def _plan(self) -> Plan:
-        if self._planned is None:
-            self._planned = plan_query(self._query, self._syntax, self._ranker.snapshot.analyzer)
-        return self._planned
+        ranked = self._ranked
+        return plan_query(ranked.queries[self._row], ranked.syntax, ranked.ranker.snapshot.analyzer)

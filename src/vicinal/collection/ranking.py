@@ -1,6 +1,7 @@
 """Running queries on a snapshot."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -8,24 +9,30 @@ import numpy as np
 from vicinal.collection.conditions import Condition, from_dict, select
 from vicinal.collection.expressions import from_text
 from vicinal.collection.snapshot import Snapshot
-from vicinal.kernels.addresses import address_table
 from vicinal.kernels.compiler import kernel
-from vicinal.kernels.machine import array_at, signed, unsigned
-from vicinal.kernels.strings import PADDING, append_bytes
+from vicinal.kernels.machine import signed, unsigned
+from vicinal.kernels.ordered import lower_bound
+from vicinal.kernels.pinning import Pinned, unpin
+from vicinal.kernels.strings import PADDING, Strings, append_bytes
 from vicinal.kernels.topk import NO_KEY, key_row, key_score
 from vicinal.kernels.types import F32, I64, U8, U32
-from vicinal.postings.maxscore import EVERYTHING, Scope, lower_bound
+from vicinal.postings.collecting import EVERYTHING, Scope
 from vicinal.postings.reading import Reader
 from vicinal.postings.searcher import Searcher, spread
 
 Where = Mapping[str, Any] | str | None
 
 _MOST_SCOPES = 16
+_UNLIMITED = Pinned(EVERYTHING)
 
 
-class Ranked(NamedTuple):
+@dataclass(slots=True)
+class Ranked:
     """The hits of some queries."""
 
+    ranker: "Ranker"
+    queries: Sequence[str]
+    syntax: bool
     keys: I64  # a row for each query
     scores: F32  # likewise
     ids: bytes  # each followed by a zero byte
@@ -33,7 +40,7 @@ class Ranked(NamedTuple):
 
 
 class _Ids(NamedTuple):
-    addresses: I64  # of each segment's ids
+    segments: int  # the address of their ids
     bases: U32  # the number of each segment's first document
     owners: U32
 
@@ -60,14 +67,14 @@ class Ranker:
             np.concatenate(deleted),
         )
         self.searcher = Searcher(reader, self.firsts, snapshot.analyzer)
-        addresses = address_table([segment.ids.strings for segment in segments], 2)
-        self._ids = _Ids(addresses, snapshot.bases, self.searcher.owners)
+        self._segment_ids = Pinned(*(segment.ids.strings for segment in segments))
+        self._ids = Pinned(_Ids(self._segment_ids.address, snapshot.bases, self.searcher.owners))
         self.id_size = 1 + max((segment.longest_id for segment in segments), default=0)
-        self._scopes: dict[Condition, Scope] = {}
+        self._scopes: dict[Condition, Pinned[Scope]] = {}
 
-    def scope(self, where: Where) -> Scope:
+    def scope(self, where: Where) -> Pinned[Scope]:
         if where is None:
-            return EVERYTHING
+            return _UNLIMITED
         condition = from_text(where) if isinstance(where, str) else from_dict(where)
         if (scope := self._scopes.get(condition)) is None:
             segments = [part.segment for part in self.snapshot.parts]
@@ -78,13 +85,13 @@ class Ranker:
             self._scopes[condition] = scope
         return scope
 
-    def rank(self, queries: Sequence[str], k: int, scope: Scope, syntax: bool) -> Ranked:
+    def rank(self, queries: Sequence[str], k: int, scope: Pinned[Scope], syntax: bool) -> Ranked:
         keys = self.searcher.top_keys(queries, k, scope, syntax)
         scores = np.empty(keys.shape, np.float32)
         ids = np.empty(keys.size * self.id_size + len(PADDING), np.uint8)
         ends = np.empty(2 * len(keys), np.int64)
-        size = _read_keys(keys, self._ids, scores, ids, ends)
-        return Ranked(keys, scores, ids[:size].tobytes(), ends.tolist())
+        size = _read_keys(keys, self._ids.address, scores, ids, ends)
+        return Ranked(self, queries, syntax, keys, scores, ids.data[:size].tobytes(), ends.tolist())
 
     def document_of(self, passage: int) -> int:
         owners = self.searcher.owners
@@ -92,19 +99,18 @@ class Ranker:
 
 
 @kernel
-def _read_keys(keys: I64, ids: _Ids, scores: F32, out: U8, ends: I64) -> int:
+def _read_keys(keys: I64, address: int, scores: F32, out: U8, ends: I64) -> int:
     """Fill the parts of `Ranked`, and return the size of its ids."""
-    at, segments = signed(0), len(ids.addresses)
+    ids, at = unpin(_Ids, address, 0), signed(0)
     for query in range(len(keys)):
         count = 0
         while count < keys.shape[1] and keys[query, count] != NO_KEY:
             key = keys[query, count]
             scores[query, count] = key_score(key)
             document = signed(ids.owners[key_row(key)]) if len(ids.owners) else key_row(key)
-            segment = unsigned(lower_bound(ids.bases, signed(1), segments, document + 1) - 1)
-            data = array_at(ids.addresses[segment, 0], ids.addresses[segment, 1], np.uint8)
-            bounds = array_at(ids.addresses[segment, 2], ids.addresses[segment, 3], np.uint32)
-            row = document - signed(ids.bases[segment])
+            segment = lower_bound(ids.bases, signed(1), document + 1) - 1
+            data, bounds = unpin(Strings, ids.segments, segment)
+            row = document - signed(ids.bases[unsigned(segment)])
             start, end = signed(bounds[unsigned(row)]), signed(bounds[unsigned(row + 1)])
             at = append_bytes(out, at, data, start, end) + 1
             out[unsigned(at - 1)] = 0

@@ -28,19 +28,28 @@ class StringSet(NamedTuple):
     def strings(self) -> Strings:
         return Strings(self.data, self.bounds)
 
+    @classmethod
+    def with_room(cls, count: int, size: int) -> "StringSet":
+        """An empty set that can take `count` strings of `size` bytes in all."""
+        slots = np.zeros(count + count // 2 + 1, np.uint32)
+        return cls(np.empty(size + len(PADDING), np.uint8), np.zeros(count + 1, np.uint32), slots)
+
+    def first(self, count: int) -> "StringSet":
+        """The set without its spare room, given how many strings it has."""
+        data = np.append(self.data[: self.bounds[count]], np.frombuffer(PADDING, np.uint8))
+        return StringSet(data, self.bounds[: count + 1], self.slots)
+
 
 def number_strings(spans: Spans, expected: int | None = None) -> tuple[U32, StringSet]:
     """Each string's number, and the distinct strings. `expected` guesses how many those are."""
     total = len(spans.starts)
     room = total if expected is None else min(expected, total)
     numbers = np.empty(total, np.uint32)
-    data = np.zeros(int(spans.ends.sum()) - int(spans.starts.sum()) + len(PADDING), np.uint8)
+    size = int(spans.ends.sum()) - int(spans.starts.sum())
     while True:
-        slots = np.zeros(room + room // 2 + 1, np.uint32)
-        found = StringSet(data, np.zeros(room + 1, np.uint32), slots)
+        found = StringSet.with_room(room, size)
         if (count := _number_strings(spans, found, numbers)) >= 0:
-            kept = np.append(data[: found.bounds[count]], np.frombuffer(PADDING, np.uint8))
-            return numbers, StringSet(kept, found.bounds[: count + 1], slots)
+            return numbers, found.first(count)
         room = min(4 * room + 1, total)
 
 
@@ -54,20 +63,13 @@ def find_strings(known: StringSet, wanted: Strings) -> I64:
 @kernel
 def _number_strings(spans: Spans, found: StringSet, numbers: U32) -> int:
     """Fill `found` and `numbers`. Returns the count of distinct strings, or -1 if out of room."""
-    count = 0
+    count = signed(0)
     for i in range(len(numbers)):
         start, end = signed(spans.starts[i]), signed(spans.ends[i])
-        hashed = hash_bytes(spans.data, start, end)
-        number = find(found, spans.data, start, end, hashed)
+        numbers[i] = number = insert(found, count, spans.data, start, end)
         if number < 0:
-            if count + 1 == len(found.bounds):
-                return -1
-            at = signed(found.bounds[count])
-            found.bounds[count + 1] = append_bytes(found.data, at, spans.data, start, end)
-            found.slots[~number] = hashed & ~_number_mask(found) | count + 1
-            number = count
-            count += 1
-        numbers[i] = number
+            return -1
+        count += number == count
     return count
 
 
@@ -80,10 +82,30 @@ def _find_strings(known: StringSet, wanted: Strings, numbers: I64) -> None:
 
 
 @helper
+def insert(known: StringSet, count: int, data: U8, start: int, end: int) -> int:
+    """The number of `data[start:end]`, which is `count` if it is new; -1 if it has no room."""
+    hashed = hash_bytes(data, start, end)
+    number = find(known, data, start, end, hashed)
+    if number >= 0:
+        return number
+    at = signed(known.bounds[count])
+    if count + 1 == len(known.bounds) or at + end - start + 8 > len(known.data):
+        return -1
+    known.bounds[count + 1] = append_bytes(known.data, at, data, start, end)
+    known.slots[~number] = hashed & ~_number_mask(known) | count + 1
+    return count
+
+
+@helper
+def first_slot(known: StringSet, hashed: int) -> int:
+    return (hashed >> 32 & 0xFFFFFFFF) * len(known.slots) >> 32
+
+
+@helper
 def find(known: StringSet, data: U8, start: int, end: int, hashed: int) -> int:
     """The number of `data[start:end]` or, if it is absent, the complement of its free slot."""
     size, mask = len(known.slots), _number_mask(known)
-    slot = (hashed >> 32 & 0xFFFFFFFF) * size >> 32
+    slot = first_slot(known, hashed)
     for _ in range(size):  # a damaged table may have no free slot
         entry = signed(known.slots[unsigned(slot)])
         if entry == 0:

@@ -17,7 +17,7 @@ signed = cast(Callable[[Any], int], np.int64)
 unsigned = cast(Callable[[Any], int], np.uint64)
 single = cast(Callable[[Any], float], np.float32)
 
-_WORD = ir.IntType(64)
+WORD = ir.IntType(64)
 
 
 def _operation(define: Function) -> Callable[..., Any]:
@@ -30,8 +30,17 @@ def _address(context: Any, builder: Any, signature: Any, arguments: Any, pointee
     return builder.bitcast(builder.gep(array.data, [arguments[1]]), pointee.as_pointer())
 
 
-def _make_array(context: Any, builder: Any, kind: Any, data: Any, size: Any) -> Any:
-    array, step = context.make_array(kind)(context, builder), _WORD(kind.dtype.bitwidth // 8)
+def _repeat(builder: Any, value: Any, lanes: int) -> Any:
+    empty, index = ir.Constant(ir.VectorType(value.type, lanes), None), ir.IntType(32)
+    first = builder.insert_element(empty, value, index(0))
+    return builder.shuffle_vector(first, first, ir.Constant(ir.VectorType(index, lanes), None))
+
+
+def make_array(context: Any, builder: Any, kind: Any, data: Any, size: Any) -> Any:
+    """The array of `size` items at an address or pointer, which does not own them."""
+    item = context.get_data_type(kind.dtype)
+    array, step = context.make_array(kind)(context, builder), WORD(context.get_abi_sizeof(item))
+    data = builder.inttoptr(data, item.as_pointer()) if data.type == WORD else data
     context.populate_array(
         array, data=data, shape=[size], strides=[step], itemsize=step, meminfo=None
     )
@@ -43,7 +52,7 @@ def load_word(_: Any, data: Any, at: Any) -> Any:
     """The eight bytes at `data[at]`, as a little-endian integer."""
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return builder.load(_address(context, builder, signature, arguments, _WORD), align=1)
+        return builder.load(_address(context, builder, signature, arguments, WORD), align=1)
 
     return types.int64(data, types.int64), emit
 
@@ -53,7 +62,7 @@ def store_word(_: Any, data: Any, at: Any, word: Any) -> Any:
     """Write the eight bytes at `data[at]`."""
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        builder.store(arguments[2], _address(context, builder, signature, arguments, _WORD), 1)
+        builder.store(arguments[2], _address(context, builder, signature, arguments, WORD), 1)
 
     return types.void(data, types.int64, types.int64), emit
 
@@ -83,9 +92,65 @@ def bit_length(_: Any, word: Any) -> Any:
     """Python's `int.bit_length`, for a value that is not negative."""
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return builder.sub(_WORD(64), builder.ctlz(arguments[0], cgutils.false_bit))
+        return builder.sub(WORD(64), builder.ctlz(arguments[0], cgutils.false_bit))
 
     return types.int64(types.int64), emit
+
+
+@_operation
+def lowest_bit(_: Any, word: Any) -> Any:
+    """The place of the lowest bit that is set."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.cttz(arguments[0], cgutils.false_bit)
+
+    return types.int64(types.int64), emit
+
+
+@_operation
+def which_reach(_: Any, values: Any, at: Any, least: Any) -> Any:
+    """A bit for each of the 64 float32 `values` from `at`: whether it is `least` or more."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        vector = ir.VectorType(ir.FloatType(), 64)
+        loaded = builder.load(_address(context, builder, signature, arguments, vector), align=4)
+        limits = _repeat(builder, arguments[2], 64)
+        return builder.bitcast(builder.fcmp_ordered(">=", loaded, limits), WORD)
+
+    return types.int64(values, types.int64, types.float32), emit
+
+
+@_operation
+def load_shared(_: Any, words: Any, at: Any) -> Any:
+    """`words[at]`, and with it all that another thread wrote before it changed that word."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        address = _address(context, builder, signature, arguments, WORD)
+        return builder.load_atomic(address, "acquire", 8)
+
+    return types.int64(words, types.int64), emit
+
+
+@_operation
+def add_shared(_: Any, words: Any, at: Any, amount: Any) -> Any:
+    """Add to `words[at]` in one step, and return what it was."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        address = _address(context, builder, signature, arguments, WORD)
+        return builder.atomic_rmw("add", address, arguments[2], "seq_cst")
+
+    return types.int64(words, types.int64, types.int64), emit
+
+
+@_operation
+def swap_shared(_: Any, words: Any, at: Any, expected: Any, new: Any) -> Any:
+    """Change `words[at]` in one step if it is as expected, and say whether it was."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        address = _address(context, builder, signature, arguments, WORD)
+        return builder.extract_value(builder.cmpxchg(address, *arguments[2:], "seq_cst"), 1)
+
+    return types.boolean(words, types.int64, types.int64, types.int64), emit
 
 
 @_operation
@@ -93,7 +158,7 @@ def float_bits(_: Any, value: Any) -> Any:
     """The bits of a float32. For values that are not negative, they sort as the values do."""
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return builder.zext(builder.bitcast(arguments[0], ir.IntType(32)), _WORD)
+        return builder.zext(builder.bitcast(arguments[0], ir.IntType(32)), WORD)
 
     return types.int64(types.float32), emit
 
@@ -109,15 +174,28 @@ def bits_float(_: Any, bits: Any) -> Any:
 
 
 @_operation
-def array_at(_: Any, address: Any, size: Any, dtype: Any) -> Any:
-    """The `size` items of `dtype` at `address`, as an array that does not own them."""
-    result = types.Array(dtype.instance_type, 1, "C")
+def as_array(_: Any, data: Any) -> Any:
+    """A `bytes` argument as an array, to be read only. It is quicker to pass than an array is."""
+    result = types.Array(types.uint8, 1, "C")
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        data = builder.inttoptr(arguments[0], context.get_data_type(result.dtype).as_pointer())
-        return _make_array(context, builder, result, data, arguments[1])
+        given = context.make_array(data)(context, builder, arguments[0])
+        return make_array(context, builder, result, given.data, given.nitems)
 
-    return result(types.int64, types.int64, dtype), emit
+    return result(data), emit
+
+
+@_operation
+def local_cells(_: Any) -> Any:
+    """An array of 256 uint32 that lasts until the calling function returns."""
+    result = types.Array(types.uint32, 1, "C")
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        with builder.goto_entry_block():
+            cells = builder.alloca(ir.IntType(32), 256)
+        return make_array(context, builder, result, cells, WORD(256))
+
+    return result(), emit
 
 
 @_operation
@@ -126,6 +204,6 @@ def view(_: Any, array: Any, start: Any, stop: Any) -> Any:
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         data = _address(context, builder, signature, arguments, context.get_data_type(array.dtype))
-        return _make_array(context, builder, array, data, builder.sub(arguments[2], arguments[1]))
+        return make_array(context, builder, array, data, builder.sub(arguments[2], arguments[1]))
 
     return array(array, types.int64, types.int64), emit

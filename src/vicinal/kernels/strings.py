@@ -10,10 +10,11 @@ from typing import NamedTuple
 import numpy as np
 
 from vicinal.kernels.compiler import helper, kernel
-from vicinal.kernels.machine import load_word, signed, store_word
+from vicinal.kernels.machine import load_word, signed, store_word, unsigned
 from vicinal.kernels.types import U8, U32
 
 PADDING = bytes(8)
+NEWLINE = 0x0A
 SEPARATOR_BYTE = 0xFF  # which UTF-8 never uses
 SEPARATOR = bytes([SEPARATOR_BYTE])
 
@@ -76,7 +77,7 @@ def pack(items: Sequence[bytes]) -> Strings:
 def split_lines(lines: bytes) -> Spans:
     """The lines of a text in which every line ends in a newline."""
     data = padded(lines)
-    ends = np.flatnonzero(data == ord("\n")).astype(np.uint32)
+    ends = np.flatnonzero(data == NEWLINE).astype(np.uint32)
     return Spans(data, np.append(np.uint32(0), ends + 1)[:-1], ends)
 
 
@@ -103,8 +104,16 @@ def _copy_spans(spans: Spans, out: Strings) -> None:
     for i in range(len(spans.starts)):
         start, end = signed(spans.starts[i]), signed(spans.ends[i])
         at = append_bytes(out.data, signed(out.bounds[i]), spans.data, start, end)
-        out.data[at] = 10  # a newline, which the next string covers unless a gap was left
+        out.data[at] = NEWLINE  # which the next string covers unless a gap was left
     store_word(out.data, len(out.data) - 8, 0)
+
+
+@helper
+def find_byte(data: U8, at: int, byte: int) -> int:
+    """The first place from `at` that holds `byte`. There must be one."""
+    while data[unsigned(at)] != byte:
+        at += 1
+    return at
 
 
 @helper

@@ -1,7 +1,9 @@
 """Running kernels side by side. They release the GIL, so plain threads will do."""
 
 import os
+from collections import deque
 from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
 Item = TypeVar("Item")
@@ -17,10 +19,29 @@ def available_cores() -> int:
 def map_threads(
     work: Callable[[Item], Result], items: Sequence[Item], threads: int
 ) -> list[Result]:
-    """`work` of each item, in order."""
+    """`work` of each item, in order. The calling thread works too."""
     if threads == 1 or len(items) < 2:
         return [work(item) for item in items]
-    from concurrent.futures import ThreadPoolExecutor
+    pending, results = deque(enumerate(items)), dict[int, Result]()
 
-    with ThreadPoolExecutor(min(threads, len(items))) as pool:
-        return list(pool.map(work, items))
+    def drain() -> None:
+        try:
+            while task := _take(pending):
+                results[task[0]] = work(task[1])
+        finally:
+            pending.clear()  # after an error or Ctrl-C, the others stop as well
+
+    helpers = min(threads, len(items)) - 1
+    with ThreadPoolExecutor(helpers) as pool:
+        running = [pool.submit(drain) for _ in range(helpers)]
+        drain()
+        for helper in running:
+            helper.result()
+    return [results[number] for number in range(len(items))]
+
+
+def _take(pending: deque[Item]) -> Item | None:
+    try:
+        return pending.popleft()
+    except IndexError:
+        return None

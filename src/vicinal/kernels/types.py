@@ -1,5 +1,7 @@
 """Names for the one-dimensional arrays that kernels take."""
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -9,3 +11,12 @@ U16 = NDArray[np.uint16]
 U32 = NDArray[np.uint32]
 I64 = NDArray[np.int64]
 F32 = NDArray[np.float32]
+
+ITEM_TYPES: dict[object, np.dtype[Any]] = {
+    Mask: np.dtype(np.bool_),
+    U8: np.dtype(np.uint8),
+    U16: np.dtype(np.uint16),
+    U32: np.dtype(np.uint32),
+    I64: np.dtype(np.int64),
+    F32: np.dtype(np.float32),
+}

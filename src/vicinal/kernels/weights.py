@@ -17,4 +17,5 @@ def bm25_idf(df: int, total: int) -> float:
 @helper
 def bm25_saturation(count: float, relative_length: float, k1: float, b: float) -> float:
     """What `count` occurrences are worth in a passage of that length over the mean length."""
-    return count * (k1 + 1) / (count + k1 * (1 - b + b * relative_length))
+    one = type(count)(1)  # a plain 1 would turn float32 into float64
+    return count * (k1 + one) / (count + k1 * (one - b + b * relative_length))

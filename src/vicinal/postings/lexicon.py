@@ -1,99 +1,239 @@
-"""From the words of queries to their scored lists, for one snapshot."""
+"""From the words of queries to their scored lists, for one snapshot.
+
+Kernels number the words and terms that queries bring, so Python sees only a word that is new,
+and only to stem it.
+"""
 
 import threading
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
-from vicinal.kernels.strings import decode, encode
-from vicinal.kernels.types import I64, U32
-from vicinal.postings.maxscore import END_OF_QUERY
+from vicinal.kernels.compiler import helper, kernel
+from vicinal.kernels.hashing import StringSet, insert
+from vicinal.kernels.machine import as_array, lowest_bit, signed, view
+from vicinal.kernels.pinning import Pinned, unpin
+from vicinal.kernels.strings import (
+    NEWLINE,
+    PADDING,
+    SEPARATOR,
+    SEPARATOR_BYTE,
+    append_bytes,
+    decode,
+    encode,
+    find_byte,
+)
+from vicinal.kernels.types import I64, U8, U32
 from vicinal.postings.reading import Reader
-from vicinal.postings.scored import NO_LIST, ScoredLists
+from vicinal.postings.scored import NO_ROOM, Lists, make_list_of, make_lists
 from vicinal.text.analyzer import PREFIX, STOP, Analyzer
 from vicinal.text.characters import CODE
-from vicinal.text.scanner import scan_words
+from vicinal.text.scanner import scan_keys, scan_words
 
-#: Given in place of a stop word's list, which is long and seldom needed.
-STOP_WORD = -2
+#: In a run of terms, marks the end of a query.
+END_OF_QUERY = -1
 
-_MOST_WORDS = 500_000
+_WORDS = 1 << 17
+_BYTES_PER_WORD = 16
+_CELLS = 1 << 27
 _MOST_PLACES = 1 << 24
+_STOP_BYTE = ord(STOP)
+_LAST = b"\n" + PADDING
+
+
+class OutOfRoomError(Exception):
+    """The lexicon is full. The work must start again with a new one."""
+
+
+class _Tables(NamedTuple):
+    words: StringSet  # as `scan_words` gives them
+    terms: StringSet
+    counts: I64  # of words, and of terms
+    meanings: I64  # by word: its term, or the complement of that for a stop word
+    new_words: I64  # those with no meaning yet, by kind
+    spellings: U8  # for each of those kinds: the kind, its words a line each, and a separator
+    lists: int  # their address
 
 
 class Lexicon:
     """Remembers each list that it has made. Safe for many threads."""
 
-    def __init__(self, reader: Reader, owners: U32, analyzer: Analyzer, lock: threading.Lock):
-        self.lists = ScoredLists(reader, owners)
-        self._reader, self._analyzer, self._lock = reader, analyzer, lock
-        self._by_word = {b"": END_OF_QUERY}
-        self._by_term: dict[str, int] = {}
+    def __init__(self, reader: Reader, owners: U32, analyzer: Analyzer, scale: int = 1) -> None:
+        self._reader, self._analyzer, self._lock = reader, analyzer, threading.Lock()
+        count, size = _WORDS * scale, _WORDS * scale * _BYTES_PER_WORD
+        words, terms = StringSet.with_room(count, size), StringSet.with_room(count, size)
+        cells = min(8 * reader.shelf.tokens + _WORDS, _CELLS) * scale
+        self.lists = Lists.with_room(reader.shelf, owners, terms.strings, cells)
+        self.pinned_lists = Pinned(self.lists)
+        self._tables = _Tables(
+            words,
+            terms,
+            np.zeros(2, np.int64),
+            *np.empty((2, count), np.int64),
+            np.empty(size + 256, np.uint8),
+            self.pinned_lists.address,
+        )
+        self._pinned = Pinned(self._tables)
+        self._known_words = 0
+        self._segments = len(reader.shelf.bases)
         self._places: dict[str, I64] = {}
-        #: Whether it is time to start a new one.
-        self.is_full = False
 
-    def word_lists(self, words: list[bytes]) -> list[int]:
-        """The list of each word from `scan_words`."""
-        known = self._by_word
-        if new := set(words).difference(known):
-            with self._lock:
-                self._learn(list(new))
-        return [known[word] for word in words]
+    def query_terms(self, queries: Sequence[str]) -> I64:
+        """The terms to score for each plain query, and then `END_OF_QUERY`. All have lists."""
+        scanned, address = scan_keys(queries), self._pinned.address
+        count = scanned.count(SEPARATOR)
+        terms = np.empty(count + self._segments, np.int64)
+        with self._lock:
+            if size := _number_words(address, scanned, self._known_words, terms):
+                self._learn(size)
+        if (size := _choose_terms(address, terms, count)) < 0:
+            self._check(size)
+        return terms[:size]
 
-    def term_list(self, term: str) -> int:
-        """The list of a stop word, a prefix, or a term whose word was given to `word_lists`."""
-        if term not in self._by_term:
-            with self._lock:
-                if term.startswith(PREFIX):
-                    places = self._reader.prefix_places(encode(term[1:]))
-                    self._by_term[term] = self.lists.add_counts(*_passage_counts(places))
-                else:
-                    self._by_term[term] = self.lists.add_terms([encode(term)])[0]
-                self._note_growth()
-        return self._by_term[term]
+    def named_terms(self, names: list[str]) -> I64:
+        """The number of each term, stop words and prefixes too. All have lists."""
+        with self._lock:
+            terms = self._number(names)
+            for name, term in zip(names, terms.tolist(), strict=True):
+                if self.lists.is_ready(term):
+                    continue
+                if name.startswith(PREFIX):
+                    self._make_prefix_list(name, term)
+                elif not name.isalnum():
+                    self._favour_code(name, term)
+        return self._with_lists(terms)
 
     def places(self, term: str) -> I64:
         """Every live occurrence of a term, in order, as `passage << 32 | position`."""
         if (places := self._places.get(term)) is None:
-            with self._lock:
-                if term.startswith(PREFIX):
-                    places = np.sort(self._reader.prefix_places(encode(term[1:])))
-                else:
-                    places = self._reader.term_places(encode(term))
-                if sum(map(len, self._places.values())) > _MOST_PLACES or len(self._places) > 2000:
-                    self._places = {}
-                self._places[term] = places
+            if term.startswith(PREFIX):
+                places = np.sort(self._reader.prefix_places(encode(term[1:])))
+            else:
+                places = self._reader.term_places(encode(term))
+            kept = list(self._places.values())
+            if len(kept) > 2000 or sum(map(len, kept)) > _MOST_PLACES:
+                self._places = {}
+            self._places[term] = places
         return places
 
-    def _learn(self, words: list[bytes]) -> None:
-        terms, known = self._analyzer.terms(words), self._by_term
-        new = [term for term in set(terms).difference(known) if not term.startswith(STOP)]
-        made = dict(zip(new, self.lists.add_terms(list(map(encode, new))), strict=True))
-        for word, term in zip(words, terms, strict=True):
-            if word[0] & CODE and made.get(term):
-                self._favour_code(decode(word[1:]), made)
-                known[term] = made.pop(term)
-        known.update(made)
-        self._by_word.update(
-            (word, STOP_WORD if term.startswith(STOP) else known[term])
-            for word, term in zip(words, terms, strict=True)
-        )
-        self._note_growth()
+    def _learn(self, size: int) -> None:
+        self._check(size)
+        tables, names, codes = self._tables, list[str](), list[int]()
+        for group in tables.spellings[: size - 1].tobytes().split(SEPARATOR):
+            first = len(names)
+            names += self._analyzer.reduce(decode(group[1:]), group[0])
+            if group[0] & CODE:
+                codes += range(first, len(names))
+        terms = self._number(names)
+        for i in codes:
+            self._favour_code(names[i], terms[i])
+        self._known_words = _give_meanings(self._pinned.address, terms)
 
-    def _favour_code(self, code: str, made: dict[str, int]) -> None:
+    def _number(self, names: list[str]) -> I64:
+        terms = np.empty(len(names), np.int64)
+        self._check(_number_terms(self._pinned.address, encode("\n".join(names)) + _LAST, terms))
+        return terms
+
+    def _with_lists(self, terms: I64) -> I64:
+        numbers = np.empty(self._segments, np.int64)
+        self._check(make_lists(self.pinned_lists.address, terms, numbers))
+        return terms
+
+    def _favour_code(self, code: str, term: int) -> None:
         """Rank a passage with the whole code above any that has only its parts."""
-        *parts, term = self._analyzer.terms(scan_words([code])[:-1])
-        lists = [
-            made.get(part) or self._by_term.get(part, NO_LIST)
-            for part in parts
-            if not part.startswith(STOP)
-        ]
-        self.lists.raise_scores(made[term], sum(map(self.lists.ceiling, lists)))
+        words = scan_words(code)
+        if words and words[-1][0] & CODE:
+            parts = [term for term in self._analyzer.terms(words[:-1]) if term[:1] != STOP]
+            ceilings = self.lists.ceilings[self._with_lists(self._number(parts))]
+            self.lists.bonuses[term] = sum(ceilings.tolist())
 
-    def _note_growth(self) -> None:
-        self.is_full = self.lists.is_full or len(self._by_word) + len(self._by_term) > _MOST_WORDS
+    def _make_prefix_list(self, name: str, term: int) -> None:
+        places = self._reader.prefix_places(encode(name[1:]))
+        passages, counts = np.unique((places >> 32).astype(np.uint32), return_counts=True)
+        address = self.pinned_lists.address
+        self._check(make_list_of(address, term, passages, counts.astype(np.uint32)))
+
+    def _check(self, result: int) -> None:
+        if result == NO_ROOM:
+            raise OutOfRoomError
+        self._reader.check(result)
 
 
-def _passage_counts(places: I64) -> tuple[I64, I64]:
-    passages, counts = np.unique((places >> 32).astype(np.uint32), return_counts=True)
-    return passages.astype(np.int64), counts
+@kernel
+def _number_words(address: int, scanned: bytes, known: int, out: I64) -> int:
+    """Write each query's words and then `END_OF_QUERY`. Returns the size of the new spellings."""
+    tables, keys = unpin(_Tables, address, 0), as_array(scanned)
+    at, start = 0, signed(0)
+    while start < len(keys) - 8:
+        end = find_byte(keys, start, SEPARATOR_BYTE)
+        out[at] = END_OF_QUERY
+        if end > start:
+            out[at] = word = insert(tables.words, tables.counts[0], keys, start, end)
+            if word < 0:
+                return NO_ROOM
+            tables.counts[0] += word == tables.counts[0]
+        at, start = at + 1, end + 1
+    return _spell_new_words(tables, known)
+
+
+@helper
+def _spell_new_words(tables: _Tables, known: int) -> int:
+    data, bounds, out = tables.words.data, tables.words.bounds, tables.spellings
+    kinds, at, count = 0, signed(0), 0
+    for word in range(known, tables.counts[0]):
+        kinds |= 1 << signed(data[bounds[word]])
+    while kinds:
+        out[at] = kind = lowest_bit(kinds)
+        at, kinds = at + 1, kinds & kinds - 1
+        for word in range(known, tables.counts[0]):
+            start, end = signed(bounds[word]), signed(bounds[word + 1])
+            if data[start] == kind:
+                at = append_bytes(out, at, data, start + 1, end) + 1
+                out[at - 1], tables.new_words[count], count = NEWLINE, word, count + 1
+        out[at - 1] = SEPARATOR_BYTE
+    return at
+
+
+@kernel
+def _number_terms(address: int, lines: bytes, out: I64) -> int:
+    tables, data, start = unpin(_Tables, address, 0), as_array(lines), signed(0)
+    for i in range(len(out)):
+        end = find_byte(data, start, NEWLINE)
+        out[i] = term = insert(tables.terms, tables.counts[1], data, start, end)
+        if term < 0:
+            return NO_ROOM
+        tables.counts[1] += term == tables.counts[1]
+        start = end + 1
+    return 0
+
+
+@kernel
+def _give_meanings(address: int, terms: I64) -> int:
+    """Note the term of each new word, and return how many words are then known."""
+    tables = unpin(_Tables, address, 0)
+    for i in range(len(terms)):
+        start, end = tables.terms.bounds[terms[i]], tables.terms.bounds[terms[i] + 1]
+        is_stop = start < end and tables.terms.data[start] == _STOP_BYTE
+        tables.meanings[tables.new_words[i]] = ~terms[i] if is_stop else terms[i]
+    return signed(tables.counts[0])
+
+
+@kernel
+def _choose_terms(address: int, run: I64, size: int) -> int:
+    """Turn `size` words into terms with lists, and return how many there are, or an error.
+
+    Stop words count only in a query that has nothing else. The rest of `run` is scratch space.
+    """
+    tables, first, kept = unpin(_Tables, address, 0), 0, 0
+    while first < size:
+        last, has_content = first, False
+        while run[last] != END_OF_QUERY:
+            has_content |= tables.meanings[run[last]] >= 0
+            last += 1
+        for i in range(first, last):
+            meaning = tables.meanings[run[i]]
+            run[kept] = max(meaning, ~meaning)
+            kept += meaning >= 0 or not has_content
+        run[kept], first, kept = END_OF_QUERY, last + 1, kept + 1
+    return make_lists(tables.lists, view(run, 0, kept), view(run, size, len(run))) or kept

@@ -1,10 +1,14 @@
 """Exact top-k BM25 by MaxScore (Turtle and Flood, 1995), a window of passages at a time.
 
-Terms are taken in descending order of their highest score. The *threshold* is a score that k
-documents are known to reach. A term is *essential* if it and the terms after it could lift a
-passage to the threshold; only essential terms bring in candidates. The others are looked up for
-the candidates that can still make it. Scores are always summed in term order, so pruning
-changes no bit of the result.
+The *threshold* is a score that k documents are known to reach. Terms are taken from the rarest,
+and one is *essential* if it and those after it could lift a passage to the threshold. In a window:
+
+1. essential terms are added to an array of sums, with no test of any kind;
+2. other short lists are added only where there is a sum already;
+3. the sums that can still reach the threshold become candidates;
+4. long lists, which have bitmaps, are looked up for those candidates alone.
+
+Scores are always summed in term order, so pruning changes no bit of the result.
 """
 
 import threading
@@ -12,278 +16,261 @@ from typing import NamedTuple
 
 import numpy as np
 
-from vicinal.kernels.compiler import helper, kernel
-from vicinal.kernels.machine import count_ones, signed, single, unsigned, view
-from vicinal.kernels.topk import NO_KEY, keep_best, key_row, key_score, make_key
-from vicinal.kernels.types import F32, I64, U32, Mask
-from vicinal.postings.scored import BITMAP, CEILING, FLOORS, RANKS, Arena, postings_at
+from vicinal.kernels.compiler import helper, kernel, routine
+from vicinal.kernels.machine import lowest_bit, signed, single, unsigned, view, which_reach
+from vicinal.kernels.pinning import Pinned, unpin
+from vicinal.kernels.topk import NO_KEY, keep_best, key_score, make_key
+from vicinal.kernels.types import F32, I64, U32
+from vicinal.postings.collecting import ALMOST_ZERO, Collector, Scope, collect
+from vicinal.postings.lexicon import END_OF_QUERY
+from vicinal.postings.scored import STRIDE, Lists, Postings, floor, place_in, postings_of
 
-#: In a run of lists, marks the end of a query.
-END_OF_QUERY = -1
-
-_WINDOW = 1 << 15
-_SEARCH_COST = 16  # of a binary search, in postings swept
-_ALMOST_ZERO = 1e-30  # marks a candidate, and vanishes in the first score added to it
-
-
-class Scope(NamedTuple):
-    """Which passages may be hits. An empty array sets no limit."""
-
-    documents: Mask
-    passages: U32  # ascending, then END; quicker than a mask when they are few
-
-
-EVERYTHING = Scope(np.empty(0, np.bool_), np.empty(0, np.uint32))
+_WINDOW = 1 << 16
+_CROWDED = 16  # with a posting for one passage in this many, reading every sum is quickest
+# A long list is looked up once its reach is this much of the threshold; until then there would
+# be too many candidates. Adding a list is cheaper in a crowded window, which is cleared whole.
+_LOOK_UP_BELOW = 0.9
+_LOOK_UP_BELOW_IF_CROWDED = 0.55
 
 
 class _Room(NamedTuple):
-    sums: F32  # by passage of the window; zero but for candidates
-    candidates: U32  # relative to the window
+    sums: F32  # by passage of the window; all zero between windows
+    candidates: U32
+    partial: F32  # by candidate
     keys: I64
-    key_of: U32  # by document: where in `keys` it may be
-    starts: I64  # the rest are by term
-    cursors: I64
+    key_of: U32
+    terms: I64  # the rest are by rank in the query
+    starts: I64  # where the window's postings do
+    ends: I64
     weights: F32
     reach: F32  # the most that this term and those after it can add
+
+
+class _Best(NamedTuple):
+    keys: int  # how many are collected
+    worst: int  # a key must be better than this
+    threshold: float
 
 
 class _Rooms(threading.local):
     """Scratch space, kept from one search to the next."""
 
     def __init__(self) -> None:
-        self.sizes = (0, 0, 0)
+        self.terms = self.k = self.documents = 0
 
-    def get(self, terms: int, k: int, documents: int) -> _Room:
-        if terms >= self.sizes[0] or k > self.sizes[1] or documents > self.sizes[2]:
-            self.sizes = (2 * terms + 256, max(k, 1000), documents)
-            self.room = _Room(
-                np.zeros(_WINDOW, np.float32),
+    def get(self, terms: int, k: int, documents: int) -> Pinned[_Room]:
+        if terms >= self.terms or k > self.k or documents > self.documents:
+            self.terms, self.k, self.documents = 2 * terms + 8192, max(k, 1000), documents
+            sums = np.zeros(_WINDOW + 16, np.float32)
+            room = _Room(
+                sums[-sums.ctypes.data % 64 // 4 :],  # on a cache line
                 np.empty(_WINDOW + 1, np.uint32),
-                np.empty(2 * self.sizes[1] + 8, np.int64),
+                np.empty(_WINDOW + 1, np.float32),
+                np.empty(2 * self.k + 8, np.int64),
                 np.zeros(documents, np.uint32),
-                *np.empty((2, self.sizes[0]), np.int64),
-                *np.empty((2, self.sizes[0]), np.float32),
+                *np.empty((3, self.terms), np.int64),
+                *np.empty((2, self.terms), np.float32),
             )
+            self.room = Pinned(room)
         return self.room
 
 
 _ROOMS = _Rooms()
 
 
-def top_keys(
-    arena: Arena, passages: int, lists: list[int], queries: int, scope: Scope, k: int
-) -> I64:
+def top_keys(lists: Pinned[Lists], terms: I64, queries: int, scope: Pinned[Scope], k: int) -> I64:
     """For each query a row of `k` keys, best first, padded with `NO_KEY`.
 
-    `lists` holds the start of each query's lists and then `END_OF_QUERY`. Any other value below
-    one is passed over. Each document appears once, as its best passage.
+    `terms` holds each query's terms and then `END_OF_QUERY`.
     """
     keys = np.empty((queries, k), np.int64)
-    room = _ROOMS.get(len(lists), k, len(arena.owners))
-    _top_keys(arena, passages, np.array(lists, np.int64), scope, room, keys)
+    room = _ROOMS.get(len(terms), k, len(lists.records[0].owners))
+    _top_keys(lists.address, terms, scope.address, room.address, keys)
     keys.sort()
     return keys
 
 
 @kernel
-def _top_keys(arena: Arena, passages: int, lists: I64, scope: Scope, room: _Room, out: I64) -> None:
+def _top_keys(lists_at: int, terms: I64, scope_at: int, room_at: int, out: I64) -> None:
+    lists, room = unpin(Lists, lists_at, 0), unpin(_Room, room_at, 0)
     k, at = out.shape[1], signed(0)
     for query in range(len(out)):
-        terms, at = _gather_terms(arena, lists, at, room)
-        count = _search(arena, passages, terms, scope, room, k) if terms else 0
+        size, at = _rank_terms(lists, terms, at, room)
+        count = _search(lists_at, scope_at, room_at, size, k) if size else 0
+        if count > k:
+            keep_best(room.keys, count, k)
         for i in range(k):
             out[query, i] = room.keys[i] if i < count else NO_KEY
 
 
 @helper
-def _gather_terms(arena: Arena, lists: I64, at: int, room: _Room) -> tuple[int, int]:
-    """Set up the query at `lists[at]`. Returns its count of distinct terms, and the next query."""
-    starts, weights, terms = room.starts, room.weights, signed(0)
-    while lists[at] != END_OF_QUERY:
-        start, at = lists[at], at + 1
-        if start > 0:
-            starts[terms], weights[terms], term = start, 0, 0
-            while starts[term] != start:
-                term += 1
-            weights[term] += 1
-            terms += term == terms
-    for term in range(terms):
-        start, weight = starts[term], weights[term]
-        ceiling = weight * arena.floats[start + CEILING]
-        while term > 0 and room.reach[term - 1] < ceiling:
-            starts[term], weights[term] = starts[term - 1], weights[term - 1]
-            room.reach[term] = room.reach[term - 1]
-            term -= 1
-        starts[term], weights[term], room.reach[term] = start, weight, ceiling
-    room.reach[terms] = 0
-    for term in range(terms - 1, -1, -1):
-        room.reach[term] += room.reach[term + 1]
-        room.cursors[term] = 0
-    return terms, at + 1
+def _rank_terms(lists: Lists, run: I64, at: int, room: _Room) -> tuple[int, int]:
+    """Set up the query at `run[at]`. Returns its count of distinct terms, and the next query."""
+    terms, weights, size = room.terms, room.weights, signed(0)
+    while run[at] != END_OF_QUERY:
+        term, at = run[at], at + 1
+        df, place, is_repeated = lists.sizes[term], 0, False
+        for rank in range(size):
+            room.weights[rank] += single(terms[rank] == term)
+            is_repeated |= terms[rank] == term
+            place += room.ends[rank] <= df
+        if df and not is_repeated:
+            for rank in range(size, place, -1):
+                terms[rank], weights[rank] = terms[rank - 1], weights[rank - 1]
+                room.ends[rank] = room.ends[rank - 1]
+            terms[place], weights[place], room.ends[place], size = term, 1, df, size + 1
+    room.reach[size] = 0
+    for rank in range(size - 1, -1, -1):
+        room.reach[rank] = room.reach[rank + 1] + weights[rank] * lists.ceilings[terms[rank]]
+        room.ends[rank] = 0
+    return size, at + 1
 
 
-@helper
-def _search(arena: Arena, passages: int, terms: int, scope: Scope, room: _Room, k: int) -> int:
+@routine
+def _search(lists_at: int, scope_at: int, room_at: int, size: int, k: int) -> int:
     """Leave the best keys in `room.keys`, and return how many there are."""
-    is_driven = len(scope.passages) > 0
-    is_free = not is_driven and not len(scope.documents)
-    slack = single(1 - (terms + 8) * 2.0**-22)  # covers the rounding of sums and bounds
-    threshold = _first_threshold(arena, terms, room, k) * slack if is_free else single(0)
-    count, worst, next_given = signed(0), signed(NO_KEY), signed(0)
+    lists, room = unpin(Lists, lists_at, 0), unpin(_Room, room_at, 0)
+    allowed, given = unpin(Scope, scope_at, 0)
+    passages, is_narrow = len(lists.shelf.lengths), len(given) > 0
+    threshold = single(0) if is_narrow or len(allowed) else _first_threshold(lists, room, size, k)
+    best = _Best(signed(0), make_key(single(ALMOST_ZERO), 0), threshold * _slack(size))
+    is_crowded = (
+        not is_narrow and _essential_postings(lists, room, size, best) * _CROWDED > passages
+    )
+    look_up_below = single(_LOOK_UP_BELOW_IF_CROWDED if is_crowded else _LOOK_UP_BELOW)
+    next_given = signed(0)
     for base in range(0, passages, _WINDOW):
-        found = signed(0)
-        while is_driven and scope.passages[next_given] < base + _WINDOW:
-            offset = signed(scope.passages[next_given]) - base
-            room.candidates[found], room.sums[offset] = offset, _ALMOST_ZERO
-            found, next_given = found + 1, next_given + 1
-        for term in range(terms):
-            if not is_driven and room.reach[term] >= threshold:
-                found = _admit(arena, term, base, threshold - room.reach[term + 1], room, found)
+        sums, stop = view(room.sums, -base, _WINDOW), base + _WINDOW  # indexed by passage
+        first_given = next_given
+        while is_narrow and given[next_given] < stop:
+            sums[given[next_given]], next_given = ALMOST_ZERO, next_given + 1
+        rank, essential = signed(0), 0
+        while rank < size:
+            postings, weight = postings_of(lists, room.terms[rank]), room.weights[rank]
+            is_far = is_narrow or room.reach[rank] < best.threshold * look_up_below
+            if is_far and len(postings.bitmap):
+                break
+            room.starts[rank] = start = room.ends[rank]
+            if is_crowded or (not is_narrow and room.reach[rank] >= best.threshold):
+                room.ends[rank] = _add(sums, postings, weight, start, stop)
+                essential += 1
             else:
-                found = _prune(threshold - room.reach[term], room, found)
-                if not found:
-                    break
-                _look_up(arena, term, base, room, found)
-        count, worst = _collect(arena, scope, base, threshold, room, found, count, worst, k)
-        if worst != NO_KEY:
-            threshold = max(threshold, key_score(worst) * slack)
-    if count > k:
-        keep_best(room.keys, count, k)
-    return min(count, k)
+                room.ends[rank] = _add_to_some(sums, postings, weight, start, stop)
+            rank += 1
+
+        at, end = base, min(stop, passages) if is_crowded else base + 1
+        while at < end:
+            needed = max(best.threshold - room.reach[rank], single(ALMOST_ZERO))
+            if is_crowded:
+                # A few at a time, so that each lot raises the threshold for the next.
+                found, at = _scan_sums(sums, at, end, needed, room, 2 * k)
+            else:
+                marked = view(given, first_given, next_given)
+                found, at = _revisit_sums(sums, marked, needed, room, signed(0)), end
+                for added in range(essential):
+                    listed = postings_of(lists, room.terms[added]).passages
+                    listed = view(listed, room.starts[added], room.ends[added])
+                    found = _revisit_sums(sums, listed, needed, room, found)
+            if found:
+                into = Collector(room.keys, room.key_of, lists.owners, allowed, k)
+                best = _finish(lists, room, rank, size, found, into, best)
+    return best.keys
 
 
 @helper
-def _first_threshold(arena: Arena, terms: int, room: _Room, k: int) -> float:
+def _first_threshold(lists: Lists, room: _Room, size: int, k: int) -> float:
     """A score that k documents reach on one term alone."""
-    rank, threshold = 0, single(0)
-    while rank < len(RANKS) and RANKS[rank] < k:
-        rank += 1
-    for term in range(terms if rank < len(RANKS) else 0):
-        floor = arena.floats[room.starts[term] + FLOORS + rank]
-        threshold = max(threshold, room.weights[term] * floor)
+    threshold = single(0)
+    for rank in range(size):
+        term, weight = room.terms[rank], room.weights[rank]
+        if lists.sizes[term] >= k and weight * lists.ceilings[term] > threshold:
+            threshold = max(threshold, weight * floor(lists, term, k))
     return threshold
 
 
 @helper
-def _admit(arena: Arena, term: int, base: int, needed: float, room: _Room, found: int) -> int:
-    """Add a term to the candidates, and make new ones of its postings that score `needed`."""
-    passages, scores = _postings(arena, room, term)
-    weight, i = room.weights[term], unsigned(room.cursors[term])
-    while signed(passages[i]) < base + _WINDOW:
-        offset = unsigned(signed(passages[i]) - base)
-        before, score = room.sums[offset], weight * scores[i]
-        is_new = (before == 0) & (score >= needed)
-        room.sums[offset] = before + score * single(is_new | (before != 0))
-        room.candidates[unsigned(found)] = offset
-        found += is_new
+def _essential_postings(lists: Lists, room: _Room, size: int, best: _Best) -> int:
+    postings = 0
+    for rank in range(size):
+        postings += signed(lists.sizes[room.terms[rank]]) * (room.reach[rank] >= best.threshold)
+    return postings
+
+
+@helper
+def _slack(size: int) -> float:
+    """Lowers a threshold by more than the rounding of sums and bounds can."""
+    return single(1 - (size + 8) * 2.0**-22)
+
+
+@helper
+def _add(sums: F32, postings: Postings, weight: float, start: int, stop: int) -> int:
+    """Add the postings from `start` that are before the passage `stop`; return where they end."""
+    (passages, scores, _), i = postings, unsigned(start)
+    while passages[i + unsigned(STRIDE - 1)] < stop:
+        for _step in range(STRIDE):
+            sums[passages[i]] += weight * scores[i]
+            i += unsigned(1)
+    while passages[i] < stop:
+        sums[passages[i]] += weight * scores[i]
         i += unsigned(1)
-    room.cursors[term] = i
+    return signed(i)
+
+
+@helper
+def _add_to_some(sums: F32, postings: Postings, weight: float, start: int, stop: int) -> int:
+    """`_add`, for the passages that have a sum."""
+    (passages, scores, _), i = postings, unsigned(start)
+    while passages[i] < stop:
+        if sums[passages[i]] != 0:
+            sums[passages[i]] += weight * scores[i]
+        i += unsigned(1)
+    return signed(i)
+
+
+@helper
+def _revisit_sums(sums: F32, passages: U32, needed: float, room: _Room, found: int) -> int:
+    """Clear these passages' sums, and add those that reach `needed` to `found` candidates."""
+    for i in range(len(passages)):
+        room.candidates[unsigned(found)] = passage = passages[i]
+        room.partial[unsigned(found)] = partial = sums[passage]
+        sums[passage] = 0
+        found += partial >= needed
     return found
 
 
 @helper
-def _prune(needed: float, room: _Room, found: int) -> int:
-    kept = signed(0)
-    for i in range(found):
-        room.candidates[unsigned(kept)] = offset = room.candidates[i]
-        is_kept = room.sums[offset] >= needed
-        room.sums[offset] *= single(is_kept)
-        kept += is_kept
-    return kept
-
-
-@helper
-def _look_up(arena: Arena, term: int, base: int, room: _Room, found: int) -> None:
-    """Add a term to the candidates that have it, in the cheapest of three ways."""
-    passages, scores = _postings(arena, room, term)
-    weight = room.weights[term]
-    bitmap = signed(arena.cells[room.starts[term] + BITMAP])
-    if bitmap:
-        cells = view(arena.cells, bitmap + 2 * (base >> 5), len(arena.cells))
-        for i in range(found):
-            offset = signed(room.candidates[i])
-            bits, bit = signed(cells[unsigned(2 * (offset >> 5))]), offset & 31
-            if bits >> bit & 1:
-                before = signed(cells[unsigned(2 * (offset >> 5) + 1)])
-                at = before + count_ones(bits & (1 << bit) - 1)
-                room.sums[unsigned(offset)] += weight * scores[unsigned(at)]
-        return
-    first = lower_bound(passages, room.cursors[term], len(scores), base)
-    room.cursors[term] = last = lower_bound(passages, first, len(scores), base + _WINDOW)
-    if last - first < _SEARCH_COST * found:
-        for i in range(first, last):
-            place = unsigned(signed(passages[unsigned(i)]) - base)
-            if room.sums[place] != 0:
-                room.sums[place] += weight * scores[unsigned(i)]
-        return
-    for i in range(found):
-        offset = signed(room.candidates[i])
-        at = lower_bound(passages, first, last, base + offset)
-        if passages[unsigned(at)] == base + offset:
-            room.sums[unsigned(offset)] += weight * scores[unsigned(at)]
-
-
-@helper
-def _collect(
-    arena: Arena,
-    scope: Scope,
-    base: int,
-    threshold: float,
-    room: _Room,
-    found: int,
-    count: int,
-    worst: int,
-    k: int,
+def _scan_sums(
+    sums: F32, at: int, end: int, needed: float, room: _Room, enough: int
 ) -> tuple[int, int]:
-    """Turn the candidates into keys. Returns the new count, and the k-th best key known."""
-    keys, owners = room.keys, arena.owners
-    found = _prune(max(threshold, single(2 * _ALMOST_ZERO)), room, found)
-    for i in range(found):
-        offset = room.candidates[i]
-        passage = base + signed(offset)
-        key = make_key(room.sums[offset], passage)
-        room.sums[offset] = 0
-        document = signed(owners[passage]) if len(owners) else passage
-        if key > worst or (len(scope.documents) and not scope.documents[document]):
-            continue
-        if len(owners):
-            at = signed(room.key_of[document])
-            if at < count and owners[key_row(keys[at])] == document:
-                keys[at] = min(keys[at], key)
-                continue
-            room.key_of[document] = count
-        keys[unsigned(count)] = key
-        count += 1
-        if count == 2 * k + 8:
-            count, worst = k, _cut(owners, room, count, k)
-    if count >= k + k // 4:
-        count, worst = k, _cut(owners, room, count, k)
-    return count, worst
+    """`_revisit_sums` for all from `at`. Returns the count of candidates, and where it stopped."""
+    found = signed(0)
+    while at < end and found < enough:
+        reaching = which_reach(sums, at, needed)
+        while reaching:
+            room.candidates[unsigned(found)] = passage = at + lowest_bit(reaching)
+            room.partial[unsigned(found)] = sums[unsigned(passage)]
+            found, reaching = found + 1, reaching & reaching - 1
+        for i in range(64):
+            sums[unsigned(at + i)] = 0
+        at += 64
+    return found, at
 
 
 @helper
-def _cut(owners: U32, room: _Room, count: int, k: int) -> int:
-    worst = keep_best(room.keys, count, k)
-    for i in range(k if len(owners) else 0):
-        room.key_of[owners[key_row(room.keys[i])]] = i
-    return worst
-
-
-@helper
-def _postings(arena: Arena, room: _Room, term: int) -> tuple[U32, F32]:
-    start = room.starts[term]
-    return postings_at(arena, start, signed(arena.cells[start]))
-
-
-@helper
-def lower_bound(passages: U32, start: int, stop: int, target: int) -> int:
-    """The first place in `[start, stop]` whose passage is at least `target`; `stop` if none is.
-
-    Branch-free: the comparison is a coin toss, so a wrong guess costs more than the loads.
-    """
-    size = stop - start
-    while size > 1:
-        half = size >> 1
-        start += half & -signed(passages[unsigned(start + half - 1)] < target)
-        size -= half
-    return start + (size > 0 and passages[unsigned(start)] < target)
+def _finish(
+    lists: Lists, room: _Room, first: int, size: int, found: int, into: Collector, best: _Best
+) -> _Best:
+    """Look up the terms from the rank `first` on, and collect the candidates that last."""
+    candidates, partial = room.candidates, room.partial
+    for rank in range(first, size):
+        term, needed, kept = room.terms[rank], best.threshold - room.reach[rank + 1], signed(0)
+        _, scores, bitmap = postings_of(lists, term)
+        for i in range(found):
+            score, place = partial[i], place_in(bitmap, signed(candidates[i]))
+            if place >= 0:
+                score += room.weights[rank] * scores[unsigned(place)]
+            candidates[unsigned(kept)], partial[unsigned(kept)] = candidates[i], score
+            kept += score >= needed
+        found = kept
+    count, worst = collect(into, best.keys, best.worst, view(candidates, 0, found), partial)
+    return _Best(count, worst, max(best.threshold, key_score(worst) * _slack(size)))

@@ -14,14 +14,13 @@ Pattern = list[tuple[str, int]]
 
 
 class Plan(NamedTuple):
-    words: list[bytes]  # from which its terms came
     terms: list[str]
     required: list[Pattern]
     excluded: list[Pattern]
 
 
 def plan_query(query: str, syntax: bool, analyzer: Analyzer) -> Plan:
-    plan, stop_words = Plan([], [], [], []), list[str]()
+    plan, stop_words = Plan([], [], []), list[str]()
     for clause in parse(query) if syntax else [Clause(query)]:
         tokens, words = scan_with_words(clause.text)
         if not words:
@@ -32,8 +31,7 @@ def plan_query(query: str, syntax: bool, analyzer: Analyzer) -> Plan:
             last, position = PREFIX + fold(decode(words[-1][1:])), pattern[-1][1]
             # The last token may be a code, whose last part is then cut short as well.
             kept = -2 if words[-1][0] & CODE else -1
-            words, pattern = words[:kept], [*pattern[:kept], (last, position)]
-        plan.words.extend(words)
+            pattern = [*pattern[:kept], (last, position)]
         if clause.is_excluded:
             plan.excluded.append(pattern)
             continue

@@ -4,216 +4,234 @@ Stored scores would forbid updates, and scoring in the search loop would slow it
 decoded and scored once, across all segments and without deleted passages, and kept in an arena.
 Search then costs the same however many segments and deletions there are.
 
-A list is a run of 32-bit cells, known by where it starts:
+A list is a run of 32-bit cells:
 
-- its length `df`, and where its bitmap starts, or 0 if it has none;
-- its highest score; then, for each of `RANKS`, a score that so many documents reach;
-- `df` passages, ascending, then `END`; then their `df` scores;
+- its passages, ascending, and then `END` for `STRIDE` cells;
+- their scores;
 - for a long list, a bitmap: for every 32 passages, which are listed and how many were before.
+
+Threads make lists side by side: each claims a term, and takes cells, in one atomic step.
 """
 
 from typing import NamedTuple
 
 import numpy as np
 
-from vicinal.kernels.compiler import helper, kernel
-from vicinal.kernels.machine import signed, single, unsigned, view
-from vicinal.kernels.strings import SEPARATOR, SEPARATOR_BYTE, padded
-from vicinal.kernels.types import F32, I64, U8, U32
+from vicinal.kernels.compiler import helper, kernel, routine
+from vicinal.kernels.machine import (
+    add_shared,
+    bits_float,
+    count_ones,
+    float_bits,
+    load_shared,
+    local_cells,
+    signed,
+    single,
+    swap_shared,
+    unsigned,
+    view,
+)
+from vicinal.kernels.pinning import unpin
+from vicinal.kernels.strings import Strings
+from vicinal.kernels.types import F32, I64, U32
 from vicinal.kernels.weights import K1, B, bm25_idf, bm25_saturation
-from vicinal.postings.reading import Reader, Shelf, read_term
+from vicinal.postings.reading import Shelf, locate_term, read_term
 
-RANKS = (1, 3, 5, 10, 20, 50, 100, 300, 1000, 10_000)
-BITMAP, CEILING, FLOORS = 1, 2, 3
-HEADER = FLOORS + len(RANKS)
 END = 0xFFFFFFFF
-NO_LIST = 0  # stands for a term that no live passage has
+STRIDE = 4  # postings that a loop may take at a time
+#: What a kernel returns when the arena or a table of words has no more room.
+NO_ROOM = -(1 << 40)
 
+_ABSENT, _CLAIMED, _READY = range(3)
 _DENSE = 64  # a list gets a bitmap if it holds one passage in this many
-_BINS = 256
-_BUDGET = 1 << 27  # cells; beyond it, searching starts on a new arena
+_FLOOR_STEPS = 7
 
 
-class Arena(NamedTuple):
-    """One array, seen as integers and as floats. Written cells never change."""
+class Postings(NamedTuple):
+    passages: U32
+    scores: F32
+    bitmap: U32  # empty for a short list
 
-    cells: U32
-    floats: F32
+
+class Lists(NamedTuple):
+    shelf: Shelf
     owners: U32  # the document of each passage; empty if each document has one passage
+    cells: U32  # the arena
+    floats: F32  # the same memory
+    used: I64  # one number: how many cells are taken
+    terms: Strings  # the rest are by term
+    states: I64
+    starts: I64
+    score_starts: I64
+    sizes: U32
+    ceilings: F32  # the highest score
+    floors: I64  # the k that `floor` was last asked for, and its answer
+    bonuses: F32  # added to every score
 
+    @classmethod
+    def with_room(cls, shelf: Shelf, owners: U32, terms: Strings, size: int) -> "Lists":
+        cells = np.empty(size, np.uint32)
+        arena = cells, cells.view(np.float32), np.zeros(1, np.int64)
+        kinds = np.int64, np.int64, np.int64, np.uint32, np.float32, np.int64, np.float32
+        return cls(shelf, owners, *arena, terms, *(np.zeros(terms.size, kind) for kind in kinds))
 
-class _Scoring(NamedTuple):
-    passages: int  # that are live
-    mean_length: float
+    def is_ready(self, term: int) -> bool:
+        return bool(self.states[term] == _READY)
 
+    def passages(self, term: int) -> U32:
+        return self.cells[self.starts[term] :][: self.sizes[term]]
 
-class ScoredLists:
-    """One thread at a time may add lists, while any number search those already made."""
-
-    def __init__(self, reader: Reader, owners: U32) -> None:
-        self._reader = reader
-        self._scoring = _Scoring(reader.live, reader.mean_length)
-        self._histogram = np.empty(_BINS + 1, np.uint32)
-        passages = len(reader.shelf.lengths)
-        self._longest = HEADER + 2 * passages + passages // 16 + 4
-        tokens = int(reader.live * reader.mean_length)
-        cells = np.empty(min(4 * tokens, _BUDGET) + 2 * self._longest, np.uint32)
-        cells[:HEADER] = 0  # which makes NO_LIST a list of no length
-        self.arena = Arena(cells, cells.view(np.float32), owners)
-        self._used = HEADER
-
-    @property
-    def is_full(self) -> bool:
-        return self._used > _BUDGET
-
-    def add_terms(self, terms: list[bytes]) -> list[int]:
-        starts: list[int] = []
-        while terms:
-            self._make_room()
-            found = np.empty(len(terms) + 1, np.int64)
-            done = _add_terms(
-                self._reader.shelf,
-                padded(SEPARATOR.join(terms)),
-                self._scoring,
-                self.arena,
-                self._used,
-                len(self.arena.cells) - self._longest,
-                self._histogram,
-                found,
-            )
-            self._reader.check(done)
-            *made, self._used = found[: done + 1].tolist()
-            starts += made
-            terms = terms[done:]
-        return starts
-
-    def add_counts(self, passages: I64, counts: I64) -> int:
-        """Make a list of live passages, ascending, as if one term occurred so often in each."""
-        if not len(passages):
-            return NO_LIST
-        self._make_room()
-        shelf, start = self._reader.shelf, self._used
-        shelf.passages[: len(passages)], shelf.counts[: len(passages)] = passages, counts
-        self._used = _add_list(
-            shelf, len(passages), self._scoring, self.arena, start, self._histogram
-        )
-        return start
-
-    def raise_scores(self, start: int, bonus: float) -> None:
-        """Add to every score of a list that no search has been given yet."""
-        self.scores(start)[:] += bonus
-        summary = self.arena.floats[start + CEILING : start + HEADER]
-        summary[summary > 0] += bonus
-
-    def passages(self, start: int) -> U32:
-        return self.arena.cells[start + HEADER :][: self.arena.cells[start]]
-
-    def scores(self, start: int) -> F32:
-        df = int(self.arena.cells[start])
-        return self.arena.floats[start + HEADER + df + 1 :][:df]
-
-    def ceiling(self, start: int) -> float:
-        return float(self.arena.floats[start + CEILING])
-
-    def _make_room(self) -> None:
-        if self._used + self._longest > len(self.arena.cells):
-            cells = np.empty(2 * len(self.arena.cells), np.uint32)
-            cells[: self._used] = self.arena.cells[: self._used]
-            self.arena = Arena(cells, cells.view(np.float32), self.arena.owners)
+    def scores(self, term: int) -> F32:
+        return self.floats[self.score_starts[term] :][: self.sizes[term]]
 
 
 @kernel
-def _add_terms(
-    shelf: Shelf,
-    terms: U8,
-    scoring: _Scoring,
-    arena: Arena,
-    at: int,
-    limit: int,
-    histogram: U32,
-    starts: I64,
-) -> int:
-    """Add lists from `at` until one would start past `limit`, and return how many.
+def make_lists(address: int, terms: I64, numbers: I64) -> int:
+    """See to it that the terms have lists; negative ones are passed over. Returns 0 or an error.
 
-    `starts` gets where each starts, and after those where the next would.
+    `numbers` is room for a value for each segment.
     """
-    done, start = 0, signed(0)
-    while done < len(starts) - 1 and at <= limit:
-        end = start
-        while end < len(terms) - 8 and terms[end] != SEPARATOR_BYTE:
-            end += 1
-        df = read_term(shelf, terms, start, end)
-        if df < 0:
-            return df
-        starts[done] = at if df else NO_LIST
-        if df:
-            at = _add_list(shelf, df, scoring, arena, at, histogram)
-        done, start = done + 1, end + 1
-    starts[done] = at
-    return done
+    lists, is_waiting = unpin(Lists, address, 0), True
+    while is_waiting:
+        is_waiting = False
+        for term in terms:
+            if term < 0 or load_shared(lists.states, term) == _READY:
+                continue
+            if not swap_shared(lists.states, term, _ABSENT, _CLAIMED):
+                is_waiting = True  # for another thread, which is microseconds from done
+                continue
+            start, end = signed(lists.terms.bounds[term]), signed(lists.terms.bounds[term + 1])
+            df = locate_term(lists.shelf, lists.terms.data, start, end, numbers)
+            if df >= 0:
+                df = _take_cells(lists, term, df)
+            if df >= 0:
+                df = read_term(lists.shelf, numbers, *_unscored(lists, term, df))
+            if df >= 0:
+                _score(address, term, df)
+            swap_shared(lists.states, term, _CLAIMED, _READY if df >= 0 else _ABSENT)
+            if df < 0:
+                return df
+    return 0
 
 
 @kernel
-def _add_list(
-    shelf: Shelf, df: int, scoring: _Scoring, arena: Arena, start: int, histogram: U32
-) -> int:
-    """Score the `df` postings on the shelf into a list at `start`, and return where it ends."""
-    passages, scores = postings_at(arena, start, df)
-    idf = single(bm25_idf(df, scoring.passages))
-    per_token = single(1 / scoring.mean_length)
+def make_list_of(address: int, term: int, passages: U32, counts: U32) -> int:
+    """Give a term that no other thread knows a list of these live passages, ascending."""
+    lists, df = unpin(Lists, address, 0), len(passages)
+    if _take_cells(lists, term, df) < 0:
+        return NO_ROOM
+    listed, its_counts = _unscored(lists, term, df)
     for i in range(df):
-        passages[i] = passage = shelf.passages[i]
-        scores[i] = shelf.lengths[unsigned(passage)]
-    passages[df] = END
-    top = 0
-    for i in range(df):
-        count, length = single(shelf.counts[i]), scores[i] * per_token
-        scores[i] = idf * bm25_saturation(count, length, single(K1), single(B))
-    bits = view(arena.cells, start + HEADER + df + 1, start + HEADER + 2 * df + 1)
-    for i in range(df):
-        top = max(top, signed(bits[i]))  # as integers, for a maximum of floats is not vectorised
-    end = start + HEADER + 2 * df + 1
-    arena.cells[start], arena.cells[start + BITMAP], arena.cells[start + CEILING] = df, 0, top
-    _write_floors(arena, start, df, histogram)
-    if df * _DENSE < len(shelf.lengths):
-        return end
-    arena.cells[start + BITMAP] = end
-    bitmap = view(arena.cells, end, end + 2 * (len(shelf.lengths) // 32 + 1))
-    _write_bitmap(passages, df, bitmap)
-    return end + len(bitmap)
+        listed[i], its_counts[i] = passages[i], counts[i] - 1
+    _score(address, term, df)
+    lists.states[term] = _READY
+    return 0
 
 
 @helper
-def postings_at(arena: Arena, start: int, df: int) -> tuple[U32, F32]:
-    """A list's passages, with `END`, and its scores."""
-    middle = start + HEADER + df + 1
-    return view(arena.cells, start + HEADER, middle), view(arena.floats, middle, middle + df)
+def postings_of(lists: Lists, term: int) -> Postings:
+    start, middle, df = lists.starts[term], lists.score_starts[term], signed(lists.sizes[term])
+    return Postings(
+        view(lists.cells, start, start + df),
+        view(lists.floats, middle, middle + df),
+        view(lists.cells, middle + df, middle + df + _bitmap_size(lists, df)),
+    )
 
 
 @helper
-def _write_floors(arena: Arena, start: int, df: int, histogram: U32) -> None:
-    passages, scores = postings_at(arena, start, df)
-    for bin_ in range(len(histogram)):
-        histogram[bin_] = 0
-    ceiling, previous = arena.floats[start + CEILING], -1
-    for i in range(df):
-        owner = signed(arena.owners[passages[i]]) if len(arena.owners) else i
-        histogram[unsigned(min(signed(scores[i] * (_BINS / ceiling)), _BINS))] += owner != previous
-        previous = owner
-    bin_, reached = _BINS + 1, 0
-    for i in range(len(RANKS)):
-        while reached < RANKS[i] and bin_ > 0:
-            bin_ -= 1
-            reached += signed(histogram[bin_])
-        arena.floats[start + FLOORS + i] = ceiling * bin_ / _BINS
+def place_in(bitmap: U32, passage: int) -> int:
+    """Where a passage is in the list of this bitmap, or -1."""
+    cell, bit = 2 * (passage >> 5), passage & 31
+    bits = signed(bitmap[unsigned(cell)])
+    if not bits >> bit & 1:
+        return -1
+    return signed(bitmap[unsigned(cell + 1)]) + signed(count_ones(bits & (1 << bit) - 1))
 
 
 @helper
-def _write_bitmap(passages: U32, df: int, bitmap: U32) -> None:
+def floor(lists: Lists, term: int, k: int) -> float:
+    """A score that `k` documents reach on this term, found by bisection; or zero."""
+    known = lists.floors[term]
+    if known >> 32 != k:
+        passages, scores, _ = postings_of(lists, term)
+        low, step = single(0), lists.ceilings[term]
+        for _ in range(_FLOOR_STEPS if len(scores) >= k else 0):
+            step *= single(0.5)
+            if _count_reaching(lists.owners, passages, scores, low + step) >= k:
+                low += step
+        lists.floors[term] = known = k << 32 | float_bits(low)
+    score: float = bits_float(known)
+    return score
+
+
+@helper
+def _count_reaching(owners: U32, passages: U32, scores: F32, least: float) -> int:
+    count, previous = 0, -1
+    if not len(owners):
+        for i in range(len(scores)):
+            count += scores[i] >= least
+        return count
+    for i in range(len(scores)):
+        if scores[i] >= least:
+            count += owners[passages[i]] != previous
+            previous = signed(owners[passages[i]])
+    return count
+
+
+@helper
+def _take_cells(lists: Lists, term: int, df: int) -> int:
+    """Make room for a list of at most `df` postings, and return that number, or `NO_ROOM`."""
+    size = 2 * df + STRIDE + _bitmap_size(lists, df)
+    start = add_shared(lists.used, 0, size)
+    lists.starts[term], lists.score_starts[term] = start, start + df + STRIDE
+    return df if start + size <= len(lists.cells) else NO_ROOM
+
+
+@helper
+def _unscored(lists: Lists, term: int, df: int) -> tuple[U32, U32]:
+    """A list's passages, and the cells of its scores while they hold the counts less one."""
+    start, middle = lists.starts[term], lists.score_starts[term]
+    return view(lists.cells, start, start + df), view(lists.cells, middle, middle + df)
+
+
+@routine
+def _score(address: int, term: int, df: int) -> None:
+    lists = unpin(Lists, address, 0)
+    shelf, bonus = lists.shelf, lists.bonuses[term]
+    passages, cells = _unscored(lists, term, df)
+    idf = single(bm25_idf(df, shelf.live))
+    per_token = single(shelf.live / shelf.tokens if shelf.tokens else 1)
+    lengths, top = local_cells(), np.int32(0)
+    for first in range(0, df, len(lengths)):
+        # Gathering the lengths apart lets the arithmetic be vectorised.
+        size = min(len(lengths), df - first)
+        listed, scores = view(passages, first, df), view(cells, first, df)
+        for i in range(size):
+            lengths[i] = shelf.lengths[listed[i]]
+        for i in range(size):
+            count, length = single(scores[i]) + single(1), single(lengths[i]) * per_token
+            score = idf * bm25_saturation(count, length, single(K1), single(B)) + bonus
+            scores[i] = bits = np.int32(float_bits(score))
+            top = max(top, bits)  # as integers, for a maximum of floats is not vectorised
+    for i in range(STRIDE):
+        passages[df + i] = END
+    lists.sizes[term], lists.ceilings[term] = df, bits_float(top)
+    if _bitmap_size(lists, df):
+        _write_bitmap(passages, postings_of(lists, term).bitmap)
+
+
+@helper
+def _write_bitmap(passages: U32, bitmap: U32) -> None:
     for i in range(len(bitmap)):
         bitmap[i] = 0
-    for i in range(df - 1, -1, -1):
+    for i in range(len(passages) - 1, -1, -1):
         passage = signed(passages[unsigned(i)])
         cell = 2 * (passage >> 5)
         bitmap[unsigned(cell)] |= 1 << (passage & 31)
         bitmap[unsigned(cell + 1)] = i
+
+
+@helper
+def _bitmap_size(lists: Lists, df: int) -> int:
+    passages = len(lists.shelf.lengths)
+    return 2 * (passages // 32 + 1) if df * _DENSE >= passages else 0

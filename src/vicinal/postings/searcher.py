@@ -1,24 +1,25 @@
 """Keyword search over one snapshot's indexes."""
 
-import threading
-from collections.abc import Sequence
-from typing import NamedTuple, TypeVar
+from collections import Counter
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
-from vicinal.kernels.topk import NO_KEY
+from vicinal.kernels.pinning import Pinned
 from vicinal.kernels.types import F32, I64, U32, Mask
-from vicinal.postings.lexicon import STOP_WORD, Lexicon
-from vicinal.postings.maxscore import END_OF_QUERY, EVERYTHING, Scope, top_keys
+from vicinal.postings.collecting import EVERYTHING, Scope
+from vicinal.postings.lexicon import END_OF_QUERY, Lexicon, OutOfRoomError
+from vicinal.postings.maxscore import top_keys
 from vicinal.postings.plans import Pattern, Plan, plan_query
 from vicinal.postings.reading import Reader
 from vicinal.postings.scored import END
 from vicinal.postings.syntax import has_syntax
 from vicinal.text.analyzer import Analyzer
-from vicinal.text.scanner import scan_words
 
 _NARROW = 16  # a filter is narrow if it keeps at most one document in this many
 
+Result = TypeVar("Result")
 Numbers = TypeVar("Numbers", I64, U32)
 
 
@@ -34,86 +35,76 @@ class Searcher:
     def __init__(self, reader: Reader, firsts: U32, analyzer: Analyzer) -> None:
         """`firsts` holds the number of each document's first passage, and then their total."""
         self.reader, self.analyzer = reader, analyzer
-        self._firsts, self._documents, self._passages = firsts, len(firsts) - 1, int(firsts[-1])
+        self._firsts, self._documents = firsts, len(firsts) - 1
         #: The document of each passage; empty if each document has one passage.
         self.owners = np.empty(0, np.uint32)
-        if self._documents != self._passages:
+        if self._documents != firsts[-1]:
             self.owners = np.repeat(np.arange(self._documents, dtype=np.uint32), np.diff(firsts))
-        self._lock = threading.Lock()
-        self._lexicon = Lexicon(reader, self.owners, analyzer, self._lock)
+        self._lexicon = Lexicon(reader, self.owners, analyzer)
 
-    def scope(self, documents: Mask) -> Scope:
+    def scope(self, documents: Mask) -> Pinned[Scope]:
         """The form of a filter that searches fastest."""
         if np.count_nonzero(documents) * _NARROW > len(documents):
-            return EVERYTHING._replace(documents=documents)
-        return self._narrow_scope(np.flatnonzero(documents))
+            return Pinned(EVERYTHING._replace(documents=documents))
+        return Pinned(EVERYTHING._replace(passages=self._passages_of(np.flatnonzero(documents))))
 
-    def top_keys(self, queries: Sequence[str], k: int, scope: Scope, syntax: bool) -> I64:
+    def top_keys(self, queries: Sequence[str], k: int, scope: Pinned[Scope], syntax: bool) -> I64:
         """For each query a row of `k` keys (see `kernels.topk`) whose rows are passages."""
-        lexicon = self._current_lexicon()
-        special = [i for i, query in enumerate(queries) if has_syntax(query)] if syntax else []
-        plain = ["" if has_syntax(query) else query for query in queries] if special else queries
-        lists = lexicon.word_lists(scan_words(plain))
-        keys = top_keys(lexicon.lists.arena, self._passages, lists, len(queries), scope, k)
-        if STOP_WORD in lists and keys.item(keys[:, 0].argmax(), 0) == NO_KEY:
-            special += _only_stop_words(lists)
-        for i in special:
-            keys[i] = self._run(lexicon, plan_query(queries[i], syntax, self.analyzer), k, scope)
+        if not syntax or not any(map(has_syntax, queries)):
+            return self._with_room(_run_plain, queries, k, scope)
+        plain = ["" if has_syntax(query) else query for query in queries]
+        keys = self._with_room(_run_plain, plain, k, scope)
+        for i, query in enumerate(queries):
+            if has_syntax(query):
+                plan = plan_query(query, syntax, self.analyzer)
+                keys[i] = self._with_room(self._run_plan, plan, k, scope.records[0])
         return keys
 
     def term_scores(self, plan: Plan, passages: range) -> list[TermScores]:
         """What each term of a plan adds to each of these passages, in the order of summing."""
-        lexicon = self._current_lexicon()
-        lexicon.word_lists(plan.words)
-        found = []
-        for term in dict.fromkeys(plan.terms):
-            start, weight = lexicon.term_list(term), np.float32(plan.terms.count(term))
-            listed, scores = lexicon.lists.passages(start), np.zeros(len(passages), np.float32)
-            part = slice(*listed.searchsorted(np.array([passages.start, passages.stop], np.uint32)))
-            scores[listed[part] - passages.start] = weight * lexicon.lists.scores(start)[part]
-            ceiling = weight * np.float32(lexicon.lists.ceiling(start))
-            found.append((ceiling, TermScores(term, len(listed), scores)))
-        return [share for _, share in sorted(found, key=lambda pair: -pair[0])]
+        return self._with_room(_term_scores, Counter(plan.terms), passages)
 
     def count(self, term: str, passage: int) -> int:
         """How often a term occurs in a passage."""
-        places = self._current_lexicon().places(term)
+        places = self._lexicon.places(term)
         return int(places.searchsorted(passage + 1 << 32) - places.searchsorted(passage << 32))
 
     def admits(self, plan: Plan, document: int) -> bool:
         """Whether a document has what a plan requires, and nothing that it excludes."""
-        lexicon = self._current_lexicon()
-        lexicon.word_lists(plan.words)
-        return all(document in self._having(lexicon, p) for p in plan.required) and not any(
-            document in self._having(lexicon, p) for p in plan.excluded
-        )
 
-    def _current_lexicon(self) -> Lexicon:
-        if self._lexicon.is_full:
-            self._lexicon = Lexicon(self.reader, self.owners, self.analyzer, self._lock)
-        return self._lexicon
+        def has(pattern: Pattern) -> bool:
+            return document in self._with_room(self._having, pattern)
 
-    def _run(self, lexicon: Lexicon, plan: Plan, k: int, scope: Scope) -> I64:
-        lexicon.word_lists(plan.words)
-        lists = [*map(lexicon.term_list, plan.terms), END_OF_QUERY]
-        allowed = scope.documents
+        return all(map(has, plan.required)) and not any(map(has, plan.excluded))
+
+    def _with_room(self, work: Callable[..., Result], *arguments: Any) -> Result:
+        """Work with the lexicon or, once that is full, with a new one that is large enough."""
+        lexicon, scale = self._lexicon, 1
+        while True:
+            try:
+                return work(lexicon, *arguments)
+            except OutOfRoomError:
+                lexicon = self._lexicon = Lexicon(self.reader, self.owners, self.analyzer, scale)
+                scale *= 2
+
+    def _run_plan(self, lexicon: Lexicon, plan: Plan, k: int, scope: Scope) -> I64:
+        terms = np.append(lexicon.named_terms(plan.terms), END_OF_QUERY)
+        allowed, passages = scope
         if plan.excluded:
             allowed = allowed.copy() if len(allowed) else np.ones(self._documents, np.bool_)
             for pattern in plan.excluded:
                 allowed[self._having(lexicon, pattern)] = False
-        passages = scope.passages
         if plan.required:
             having = sorted((self._having(lexicon, pattern) for pattern in plan.required), key=len)
-            passages = self._narrow_scope(_common(having)).passages
+            passages = self._passages_of(_common(having))
             if len(scope.passages):
                 passages = _common([passages, scope.passages])
-        scope = Scope(allowed, passages)
-        return top_keys(lexicon.lists.arena, self._passages, lists, 1, scope, k)
+        return top_keys(lexicon.pinned_lists, terms, 1, Pinned(Scope(allowed, passages)), k)
 
     def _having(self, lexicon: Lexicon, pattern: Pattern) -> U32:
         """The documents in which a pattern occurs, ascending."""
         if len(pattern) == 1:
-            passages = lexicon.lists.passages(lexicon.term_list(pattern[0][0]))
+            passages = lexicon.lists.passages(lexicon.named_terms([pattern[0][0]])[0])
         else:
             parts = sorted(((lexicon.places(t), at) for t, at in pattern), key=lambda p: len(p[0]))
             starts = parts[0][0] - parts[0][1]
@@ -124,12 +115,12 @@ class Searcher:
         is_first: Mask = np.append(True, documents[1:] != documents[:-1])[: len(documents)]
         return documents[is_first]
 
-    def _narrow_scope(self, documents: I64 | U32) -> Scope:
+    def _passages_of(self, documents: I64 | U32) -> U32:
         passages = documents
         if len(self.owners):
             firsts = self._firsts[documents].astype(np.int64)
             passages = spread(firsts, self._firsts[documents + 1] - firsts)
-        return EVERYTHING._replace(passages=np.append(passages, END).astype(np.uint32))
+        return np.append(passages, END).astype(np.uint32)
 
 
 def spread(firsts: I64, sizes: I64) -> I64:
@@ -148,14 +139,15 @@ def _common(ascending: Sequence[Numbers]) -> Numbers:
     return common
 
 
-def _only_stop_words(lists: list[int]) -> list[int]:
-    """Which queries have stop words and nothing else."""
-    found, query, seen = [], 0, set[int]()
-    for start in lists:
-        if start != END_OF_QUERY:
-            seen.add(start)
-            continue
-        if seen == {STOP_WORD}:
-            found.append(query)
-        query, seen = query + 1, set()
-    return found
+def _run_plain(lexicon: Lexicon, queries: Sequence[str], k: int, scope: Pinned[Scope]) -> I64:
+    return top_keys(lexicon.pinned_lists, lexicon.query_terms(queries), len(queries), scope, k)
+
+
+def _term_scores(lexicon: Lexicon, weights: Counter[str], passages: range) -> list[TermScores]:
+    found, ends = [], np.array([passages.start, passages.stop], np.uint32)
+    for name, term in zip(weights, lexicon.named_terms(list(weights)), strict=True):
+        listed, scores = lexicon.lists.passages(term), np.zeros(len(passages), np.float32)
+        part = slice(*listed.searchsorted(ends))
+        scores[listed[part] - passages.start] = weights[name] * lexicon.lists.scores(term)[part]
+        found.append(TermScores(name, len(listed), scores))
+    return sorted(found, key=lambda share: share.df)

@@ -1,7 +1,7 @@
 """`Analyzer`: the settings that turn words into terms."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from copy import copy
 from types import EllipsisType
 from typing import Any, NamedTuple
@@ -13,7 +13,7 @@ from vicinal.text.folding import fold, normalise, unaccent
 from vicinal.text.guessing import AMBIGUOUS_SCRIPTS
 from vicinal.text.languages import USUAL, Language, built_in_stop_words, find_language
 from vicinal.text.scanner import character_offsets, scan_with_words
-from vicinal.text.stemming import lemmatise, stem
+from vicinal.text.stemming import ToTerms, lemmatiser, stemmer
 
 #: Starts the term of a stop word, which keeps the stop word "can" apart from the stem of "cans".
 STOP = " "
@@ -31,6 +31,15 @@ class Token(NamedTuple):
     end: int
     position: int
     is_stop: bool
+
+
+class _Reducer(NamedTuple):
+    """What happens to the words of one kind."""
+
+    spell: Callable[[str], str]
+    to_terms: ToTerms | None
+    is_accented: bool
+    stop_list: frozenset[str]
 
 
 class Analyzer:
@@ -66,10 +75,10 @@ class Analyzer:
         self.undecided = frozenset(AMBIGUOUS_SCRIPTS if is_auto else ())
         #: The setting as it was given, in codes.
         self.language = "auto" if is_auto else ",".join(find_language(name).code for name in names)
-        self._stop_lists: dict[Language | None, frozenset[str]] = {}
+        self._reducers: dict[int, _Reducer] = {}
         self._terms: dict[bytes, str] = {}
         if lemmas:
-            lemmatise([], USUAL[Script.LATIN])  # fails now if the extra is missing
+            lemmatiser(USUAL[Script.LATIN])  # fails now if the extra is missing
 
     def __call__(self, text: str) -> list[str]:
         """The terms of `text`, without its stop words."""
@@ -101,16 +110,15 @@ class Analyzer:
 
     def reduce(self, lines: str, kind: int) -> list[str]:
         """The terms of scanned words of one kind, given one a line."""
-        language = self.languages.get(Script(kind & SCRIPT))
-        if kind & UNUSUAL:
-            lines = self._spell(lines, language)
-        words = terms = lines.split("\n")
-        if language and not kind & CODE:
-            terms = (lemmatise if self.lemmas else stem)(words, language)
-            # A stemmer may need the diacritics, and may add its own.
-            if terms is not words and language.scripts[-1] in (Script.LATIN, Script.GREEK):
+        if (reducer := self._reducers.get(kind)) is None:
+            reducer = self._reducers[kind] = self._reducer(kind)
+        spell, to_terms, is_accented, stop_list = reducer
+        words = terms = (spell(lines) if kind & UNUSUAL else lines).split("\n")
+        if to_terms:
+            terms = to_terms(words)
+            if is_accented:
                 terms = unaccent("\n".join(terms).lower()).split("\n")
-        if (stop_list := self._stop_list(language)).isdisjoint(words):
+        if not stop_list or stop_list.isdisjoint(words):
             return terms
         pairs = zip(words, terms, strict=True)
         return [STOP + word if word in stop_list else term for word, term in pairs]
@@ -137,7 +145,7 @@ class Analyzer:
         changed.languages = self.languages | dict(languages)
         changed.undecided = self.undecided.difference(decided)
         if changed.languages != self.languages:
-            changed._terms = {}
+            changed._terms, changed._reducers = {}, {}
         return changed
 
     def to_json(self) -> dict[str, Any]:
@@ -164,18 +172,17 @@ class Analyzer:
     def __repr__(self) -> str:
         return f"Analyzer(language={self.language!r}, lemmas={self.lemmas})"
 
-    def _spell(self, text: str, language: Language | None) -> str:
-        if language is None:
-            return fold(text)
-        return normalise(text) if self.lemmas and language.code == "cs" else language.spell(text)
-
-    def _stop_list(self, language: Language | None) -> frozenset[str]:
-        if language not in self._stop_lists:
-            listed = self.stop_words
-            if listed is None:
-                listed = built_in_stop_words(language) if language else frozenset()
-            self._stop_lists[language] = frozenset(self._spell(word, language) for word in listed)
-        return self._stop_lists[language]
+    def _reducer(self, kind: int) -> _Reducer:
+        language = self.languages.get(Script(kind & SCRIPT))
+        spell, to_terms, listed = fold, None, self.stop_words
+        if language:
+            spell = normalise if self.lemmas and language.code == "cs" else language.spell
+            to_terms = None if kind & CODE else (lemmatiser if self.lemmas else stemmer)(language)
+            listed = built_in_stop_words(language) if listed is None else listed
+        # A stemmer may need the diacritics, and may add its own.
+        is_accented = bool(language and language.scripts[-1] in (Script.LATIN, Script.GREEK))
+        stop_list = frozenset(spell("\n".join(listed)).split("\n") if listed else ())
+        return _Reducer(spell, to_terms, is_accented, stop_list)
 
 
 def _strings(name: str, values: object) -> list[str]:

@@ -14,7 +14,8 @@ from typing import NamedTuple
 import numpy as np
 
 from vicinal.kernels.compiler import helper, kernel
-from vicinal.kernels.machine import load_word, signed, unsigned
+from vicinal.kernels.machine import as_array, load_word, signed, store_word, unsigned
+from vicinal.kernels.pinning import Pinned, unpin
 from vicinal.kernels.strings import (
     PADDING,
     SEPARATOR,
@@ -42,7 +43,7 @@ from vicinal.text.characters import (
 LONGEST_TOKEN = 255  # bytes; the rest of a longer word is ignored
 
 _TABLE = CharacterTable.new()
-_REUSED_SIZE = 1 << 14
+_REUSED_SIZE = 1 << 16
 _HIGH_BITS = ~0x7F7F7F7F7F7F7F7F
 
 
@@ -65,28 +66,31 @@ def scan(texts: Spans) -> Tokens:
     return Tokens(starts[:count], ends[:count], positions[:count], kinds[:count], bounds)
 
 
-def scan_words(texts: Sequence[str]) -> list[bytes]:
-    """The tokens of short texts, such as queries, as dictionary keys.
+def scan_keys(texts: Sequence[str]) -> bytes:
+    """The tokens of short texts, such as queries, as keys, and then `PADDING`.
 
-    A key is the token's kind and then its bytes. An empty key follows the tokens of each text.
+    A key is the token's kind, its bytes and `SEPARATOR`. An empty key ends each text.
     """
     joined = "\0".join(texts)
     if joined.count("\0") >= len(texts):
         joined = "\0".join([text.replace("\0", " ") for text in texts])
-    data = encode(joined).lower()
-    size = len(data)
-    room = _REUSED.room if size <= _REUSED_SIZE else _WordRoom(size)
-    room.text[: size + len(PADDING)] = data + PADDING
-    while (written := _scan_words(room.data, size, _TABLE, room.tokens, room.keys)) < 0:
+    data = joined.encode("utf-8", "surrogatepass").lower() + PADDING
+    room = _REUSED.room if len(data) <= _REUSED_SIZE else _room_for_keys(len(data))
+    while (written := _scan_keys(data, room.address)) < 0:
         _TABLE.fill_wanted()
-    return room.written[:written].tobytes().split(SEPARATOR)
+    return room.records[0].keys.data[:written].tobytes()
+
+
+def scan_words(text: str) -> list[bytes]:
+    """The keys of one text, without their separators."""
+    return scan_keys([text]).split(SEPARATOR)[:-2]
 
 
 def scan_with_words(text: str) -> tuple[Tokens, list[bytes]]:
     """The tokens of one text, and their keys."""
     data = padded(encode(text))
     whole = Spans(data, np.zeros(1, np.uint32), np.array([len(data) - len(PADDING)], np.uint32))
-    return scan(whole), scan_words([text])[:-1]
+    return scan(whole), scan_words(text)
 
 
 def character_offsets(text: str, tokens: Tokens) -> tuple[list[int], list[int]]:
@@ -103,20 +107,22 @@ def _room_for(size: int, texts: int) -> Tokens:
     return Tokens(starts, ends, positions, np.empty(size, np.uint8), np.empty(texts + 1, np.uint32))
 
 
-class _WordRoom:
-    def __init__(self, size: int) -> None:
-        self.data = np.empty(size + len(PADDING), np.uint8)
-        self.tokens = _room_for(size, 0)
-        # Codes and pairs repeat a byte at most twice; each token adds a kind and a separator.
-        self.keys = np.empty(5 * len(self.data), np.uint8)
-        self.text, self.written = self.data.data, self.keys.data
+class _KeyRoom(NamedTuple):
+    table: CharacterTable
+    tokens: Tokens
+    keys: U8
+
+
+def _room_for_keys(size: int) -> Pinned[_KeyRoom]:
+    # Codes and pairs repeat a byte at most twice; each token adds a kind and a separator.
+    return Pinned(_KeyRoom(_TABLE, _room_for(size, 0), np.empty(5 * size, np.uint8)))
 
 
 class _Reused(threading.local):
     """Allocating would take longer than scanning a query does."""
 
     def __init__(self) -> None:
-        self.room = _WordRoom(_REUSED_SIZE)
+        self.room = _room_for_keys(_REUSED_SIZE)
 
 
 _REUSED = _Reused()
@@ -137,13 +143,15 @@ def _scan(texts: Spans, table: CharacterTable, tokens: Tokens) -> int:
 
 
 @kernel
-def _scan_words(data: U8, size: int, table: CharacterTable, tokens: Tokens, keys: U8) -> int:
+def _scan_keys(text: bytes, room: int) -> int:
+    table, tokens, keys = unpin(_KeyRoom, room, 0)
+    data, size = as_array(text), len(text) - 8
     if _want_pages(data, size, table):
         return -1
     count = _scan_text(data, signed(0), size, table.classes, tokens, signed(0))
     at, seen = signed(0), 0
     for i in range(count + 1):
-        start = signed(tokens.starts[i]) if i < count else size
+        start = signed(tokens.starts[i]) if i < count else size + 1
         while seen < start:
             keys[at] = SEPARATOR_BYTE
             at += data[seen] == 0  # the end of a text
@@ -153,7 +161,8 @@ def _scan_words(data: U8, size: int, table: CharacterTable, tokens: Tokens, keys
             at = append_bytes(keys, at + 1, data, start, signed(tokens.ends[i]))
             keys[at] = SEPARATOR_BYTE
             at += 1
-    return at
+    store_word(keys, at, 0)
+    return at + 8
 
 
 @helper

@@ -2,6 +2,8 @@
 
 import re
 import threading
+from collections.abc import Callable
+from functools import partial
 
 import Stemmer
 
@@ -21,37 +23,29 @@ _CZECH_ENDING = re.compile(f"(?:{'|'.join(_CZECH_ENDINGS)})$", re.MULTILINE)
 _CZECH_SUFFIX = re.compile(r"(?<=...)(?:ova[lnt]|uj|[aie][ln]|[ie]t|n?ou?t|sk|n)$", re.MULTILINE)
 
 
-class _Stemmers(threading.local):
+#: Gives the term of each word.
+ToTerms = Callable[[list[str]], list[str]]
+
+
+class _Snowball(threading.local):
     """A Snowball stemmer keeps state, so each thread has its own."""
 
-    def __init__(self) -> None:
-        self.by_name: dict[str, Stemmer.Stemmer | None] = {}
+    def __init__(self, name: str) -> None:
+        self._stem: ToTerms = Stemmer.Stemmer(name, 0).stemWords  # no cache: words come once
 
-    def get(self, name: str) -> Stemmer.Stemmer | None:
-        if name not in self.by_name:
-            # No cache: each distinct word is stemmed once anyway.
-            self.by_name[name] = Stemmer.Stemmer(name, 0) if name in Stemmer.algorithms() else None
-        return self.by_name[name]
+    def __call__(self, words: list[str]) -> list[str]:
+        return self._stem(words)
 
 
-_STEMMERS = _Stemmers()
+def stemmer(language: Language) -> ToTerms | None:
+    if language.name not in Stemmer.algorithms():
+        return None
+    snowball = _Snowball(language.name)
+    return partial(_stem_czech, snowball) if language.code == "cs" else snowball
 
 
-def stem(words: list[str], language: Language) -> list[str]:
-    """The stem of each word, or the word itself where the language has no stemmer."""
-    stemmer = _STEMMERS.get(language.name)
-    if stemmer is None:
-        return words
-    if language.code != "cs":
-        return list(stemmer.stemWords(words))
-    restored = _CZECH_ENDING.sub(lambda ending: _CZECH_ENDINGS[ending[0]], "\n".join(words))
-    stems = _CZECH_SUFFIX.sub("", "\n".join(stemmer.stemWords(restored.split("\n"))))
-    # Endings soften k to c and h to z (matka, matce; Praha, Praze), so each pair counts as one.
-    return f"{stems}\n".replace("c\n", "k\n").replace("z\n", "h\n").split("\n")[:-1]
-
-
-def lemmatise(words: list[str], language: Language) -> list[str]:
-    """The dictionary form of each word, or its stem where the language has no dictionary."""
+def lemmatiser(language: Language) -> ToTerms | None:
+    """Gives dictionary forms, or stems where the language has no dictionary."""
     try:
         import simplemma
         from simplemma.strategies.dictionaries.dictionary_factory import SUPPORTED_LANGUAGES
@@ -59,5 +53,12 @@ def lemmatise(words: list[str], language: Language) -> list[str]:
         raise VicinalError('lemmas need an extra: run pip install ".[lemmas]" in a clone') from None
     code = {"no": "nb", "sr": "hbs"}.get(language.code, language.code)
     if code not in SUPPORTED_LANGUAGES:
-        return stem(words, language)
-    return [normalise(simplemma.lemmatize(word, code)) for word in words]
+        return stemmer(language)
+    return lambda words: [normalise(simplemma.lemmatize(word, code)) for word in words]
+
+
+def _stem_czech(snowball: ToTerms, words: list[str]) -> list[str]:
+    restored = _CZECH_ENDING.sub(lambda ending: _CZECH_ENDINGS[ending[0]], "\n".join(words))
+    stems = _CZECH_SUFFIX.sub("", "\n".join(snowball(restored.split("\n"))))
+    # Endings soften k to c and h to z (matka, matce; Praha, Praze), so each pair counts as one.
+    return f"{stems}\n".replace("c\n", "k\n").replace("z\n", "h\n").split("\n")[:-1]

@@ -1,0 +1,68 @@
+"""From scored passages to the best k documents."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from vicinal.kernels.compiler import helper
+from vicinal.kernels.machine import signed, unsigned
+from vicinal.kernels.topk import keep_best, key_row, make_key
+from vicinal.kernels.types import F32, I64, U32, Mask
+
+#: Marks a passage, and vanishes in the first score added to it.
+ALMOST_ZERO = 1e-30
+
+
+class Scope(NamedTuple):
+    """Which passages may be hits. An empty array sets no limit."""
+
+    documents: Mask
+    passages: U32  # ascending, then END; quicker than a mask when they are few
+
+
+EVERYTHING = Scope(np.empty(0, np.bool_), np.empty(0, np.uint32))
+
+
+class Collector(NamedTuple):
+    keys: I64  # with room for `2 * k + 8`
+    key_of: U32  # by document: where in `keys` it may be
+    owners: U32  # the document of each passage; empty if each document has one passage
+    allowed: Mask  # by document; empty if all are
+    k: int
+
+
+@helper
+def collect(into: Collector, count: int, worst: int, passages: U32, scores: F32) -> tuple[int, int]:
+    """Add passages to `count` keys. Returns the new count, and the new `worst`.
+
+    Only keys better than `worst` count. Each document is kept once, as its best passage.
+    """
+    keys, key_of, owners, allowed, k = into
+    for i in range(len(passages)):
+        passage = signed(passages[i])
+        key = make_key(scores[i], passage)
+        if len(owners) or len(allowed):
+            document = signed(owners[passage]) if len(owners) else passage
+            if key >= worst or (len(allowed) and not allowed[document]):
+                continue
+            if len(owners):
+                at = signed(key_of[document])
+                if at < count and owners[key_row(keys[at])] == document:
+                    keys[at] = min(keys[at], key)
+                    continue
+                key_of[document] = count
+        keys[unsigned(count)] = key
+        count += key < worst
+        if count == 2 * k + 8:
+            count, worst = k, _cut(into, count)
+    if count > k + k // 4:
+        count, worst = k, _cut(into, count)
+    return count, worst
+
+
+@helper
+def _cut(into: Collector, count: int) -> int:
+    worst = keep_best(into.keys, count, into.k)
+    for i in range(into.k if len(into.owners) else 0):
+        into.key_of[into.owners[key_row(into.keys[i])]] = i
+    return worst

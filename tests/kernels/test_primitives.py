@@ -10,9 +10,9 @@ from vicinal.kernels.threads import map_threads
 STRINGS = st.lists(st.text("ab\0", max_size=19).map(str.encode) | st.binary(max_size=9))
 
 
-@given(STRINGS, STRINGS, st.none() | st.integers(0, 5))
-def test_strings_are_numbered_as_by_a_dict(strings, wanted, expected_count):
-    numbers, found = number_strings(pack(strings).spans, expected_count)
+@given(STRINGS, STRINGS)
+def test_strings_are_numbered_as_by_a_dict(strings, wanted):
+    numbers, found = number_strings(pack(strings).spans)
     plain = {string: number for number, string in enumerate(dict.fromkeys(strings))}
     assert numbers.tolist() == [plain[string] for string in strings]
     assert found.strings.to_list() == list(plain)
@@ -22,7 +22,7 @@ def test_strings_are_numbered_as_by_a_dict(strings, wanted, expected_count):
 
 def test_many_similar_strings_stay_apart():
     strings = [b"a long shared beginning %d" % number for number in range(200_000)]
-    numbers, _ = number_strings(pack(strings * 2).spans, 10)
+    numbers, _ = number_strings(pack(strings * 2).spans)
     assert numbers.tolist() == [*range(len(strings))] * 2
 
 

@@ -111,8 +111,7 @@ class Columns:
 
     def _make(self, field: str) -> Column:
         if field in ("id", "title"):
-            strings = self._ids if field == "id" else self._texts.read_all()
-            texts = Strings(strings.data, strings.bounds[: self._ids.size + 1]).to_list()
+            texts = self._ids.to_list() if field == "id" else self._texts.read_all().to_list()[::2]
             return Column(
                 [decode(t) or None for t in texts], np.arange(len(texts), dtype=np.uint32)
             )

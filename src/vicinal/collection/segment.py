@@ -25,7 +25,7 @@ class Segment:
         self.file = file = read_file(folder, entry)
         self.ids = file.string_set("ids")
         self.size = self.ids.strings.size
-        self._texts = Records(file, "texts", 2 * self.size)  # all titles, then all texts
+        self._texts = Records(file, "texts", 2 * self.size)  # each title, and then its text
         self._metadata = Records(file, "metadata", self.size)
         self._layouts = Records(file, "layouts", self.size)
         #: Roughly the bytes that its documents take before compression.
@@ -61,7 +61,7 @@ class Segment:
         return Columns(self.file.name, self.ids.strings, self._texts, self._metadata)
 
     def document(self, row: int) -> Document:
-        title, text = self._texts[row], self._texts[self.size + row]
+        title, text = self._texts.pair(2 * row)
         with parsing(self.file.name):
             return from_record(
                 (self.ids.strings.at(row), title, text, self._metadata[row], self._layouts[row])
@@ -71,8 +71,8 @@ class Segment:
         texts = self._texts.read_all().to_list()
         return zip(
             self.ids.strings.to_list(),
-            texts[: self.size],
-            texts[self.size :],
+            texts[::2],
+            texts[1::2],
             self._metadata.read_all().to_list(),
             self._layouts.read_all().to_list(),
             strict=True,

@@ -10,10 +10,11 @@ from typing import NamedTuple
 import numpy as np
 
 from vicinal.kernels.compiler import helper, kernel
-from vicinal.kernels.machine import bit_length, load_word, signed, unsigned
+from vicinal.kernels.machine import bit_length, load_word, prefetch, signed, unsigned
 from vicinal.kernels.strings import PADDING, Spans, Strings, append_bytes
 from vicinal.kernels.types import I64, U8, U32
 
+_AHEAD = 12
 _MULTIPLIER = 0x2545F4914F6CDD1D
 
 
@@ -34,23 +35,24 @@ class StringSet(NamedTuple):
         slots = np.zeros(count + count // 2 + 1, np.uint32)
         return cls(np.empty(size + len(PADDING), np.uint8), np.zeros(count + 1, np.uint32), slots)
 
+    def enlarged(self, count: int, room: int, size: int) -> "StringSet":
+        """A set with these `count` strings, and the room that `with_room` gives."""
+        larger = self.with_room(room, size)
+        insert_all(larger, 0, self.strings.spans, np.empty(count, np.uint32))
+        return larger
+
     def first(self, count: int) -> "StringSet":
         """The set without its spare room, given how many strings it has."""
         data = np.append(self.data[: self.bounds[count]], np.frombuffer(PADDING, np.uint8))
         return StringSet(data, self.bounds[: count + 1], self.slots)
 
 
-def number_strings(spans: Spans, expected: int | None = None) -> tuple[U32, StringSet]:
-    """Each string's number, and the distinct strings. `expected` guesses how many those are."""
-    total = len(spans.starts)
-    room = total if expected is None else min(expected, total)
-    numbers = np.empty(total, np.uint32)
-    size = int(spans.ends.sum()) - int(spans.starts.sum())
-    while True:
-        found = StringSet.with_room(room, size)
-        if (count := _number_strings(spans, found, numbers)) >= 0:
-            return numbers, found.first(count)
-        room = min(4 * room + 1, total)
+def number_strings(spans: Spans) -> tuple[U32, StringSet]:
+    """Each string's number, and the distinct strings."""
+    numbers = np.empty(len(spans.starts), np.uint32)
+    found = StringSet.with_room(len(numbers), int(spans.ends.sum()) - int(spans.starts.sum()))
+    count, _ = insert_all(found, 0, spans, numbers)
+    return numbers, found.first(count)
 
 
 def find_strings(known: StringSet, wanted: Strings) -> I64:
@@ -61,16 +63,20 @@ def find_strings(known: StringSet, wanted: Strings) -> I64:
 
 
 @kernel
-def _number_strings(spans: Spans, found: StringSet, numbers: U32) -> int:
-    """Fill `found` and `numbers`. Returns the count of distinct strings, or -1 if out of room."""
-    count = signed(0)
+def insert_all(known: StringSet, count: int, spans: Spans, numbers: U32) -> tuple[int, int]:
+    """`insert` each string. Returns the new count, and how many strings there was room for."""
     for i in range(len(numbers)):
+        numbers[i] = hash_bytes(spans.data, signed(spans.starts[i]), signed(spans.ends[i]))
+    for i in range(len(numbers)):
+        prefetch(
+            known.slots, first_slot(known, numbers[unsigned(min(i + _AHEAD, len(numbers) - 1))])
+        )
         start, end = signed(spans.starts[i]), signed(spans.ends[i])
-        numbers[i] = number = insert(found, count, spans.data, start, end)
+        numbers[i] = number = _insert(known, count, spans.data, start, end, signed(numbers[i]))
         if number < 0:
-            return -1
+            return count, i
         count += number == count
-    return count
+    return count, len(numbers)
 
 
 @kernel
@@ -84,7 +90,11 @@ def _find_strings(known: StringSet, wanted: Strings, numbers: I64) -> None:
 @helper
 def insert(known: StringSet, count: int, data: U8, start: int, end: int) -> int:
     """The number of `data[start:end]`, which is `count` if it is new; -1 if it has no room."""
-    hashed = hash_bytes(data, start, end)
+    return _insert(known, count, data, start, end, hash_bytes(data, start, end))
+
+
+@helper
+def _insert(known: StringSet, count: int, data: U8, start: int, end: int, hashed: int) -> int:
     number = find(known, data, start, end, hashed)
     if number >= 0:
         return number
@@ -92,26 +102,27 @@ def insert(known: StringSet, count: int, data: U8, start: int, end: int) -> int:
     if count + 1 == len(known.bounds) or at + end - start + 8 > len(known.data):
         return -1
     known.bounds[count + 1] = append_bytes(known.data, at, data, start, end)
-    known.slots[~number] = hashed & ~_number_mask(known) | count + 1
+    known.slots[~number] = hashed << _number_bits(known) | count + 1
     return count
 
 
 @helper
 def first_slot(known: StringSet, hashed: int) -> int:
-    return (hashed >> 32 & 0xFFFFFFFF) * len(known.slots) >> 32
+    return signed(hashed) * len(known.slots) >> 32
 
 
 @helper
 def find(known: StringSet, data: U8, start: int, end: int, hashed: int) -> int:
     """The number of `data[start:end]` or, if it is absent, the complement of its free slot."""
-    size, mask = len(known.slots), _number_mask(known)
+    size, mask = len(known.slots), (1 << _number_bits(known)) - 1
+    mark = hashed << _number_bits(known) & 0xFFFFFFFF
     slot = first_slot(known, hashed)
     for _ in range(size):  # a damaged table may have no free slot
         entry = signed(known.slots[unsigned(slot)])
         if entry == 0:
             break
         after = entry & mask
-        if (entry ^ hashed) & 0xFFFFFFFF <= mask and 0 < after < len(known.bounds):
+        if entry ^ mark <= mask and 0 < after < len(known.bounds):
             at = signed(known.bounds[unsigned(after - 1)])
             same_size = signed(known.bounds[unsigned(after)]) - at == end - start
             if same_size and _same_bytes(known.data, at, data, start, end - start):
@@ -122,11 +133,34 @@ def find(known: StringSet, data: U8, start: int, end: int, hashed: int) -> int:
 
 @helper
 def hash_bytes(data: U8, start: int, end: int) -> int:
-    hashed = end - start
-    while end - start > 8:
-        hashed = _mix(hashed ^ load_word(data, start))
+    """32 bits. Like `_same_bytes`, it takes no branch on the length of a short string."""
+    head, tail = _ends(data, start, end - start)
+    hashed = _mix(head ^ end - start << 56)
+    while end - start > 16:
         start += 8
-    return _mix(_mix(hashed ^ _first_bytes(load_word(data, start), end - start)))
+        hashed = _mix(hashed ^ load_word(data, start))
+    return signed(unsigned(_mix(hashed ^ tail) * _MULTIPLIER) >> unsigned(32))
+
+
+@helper
+def _same_bytes(left: U8, left_at: int, right: U8, right_at: int, size: int) -> bool:
+    (head, tail), (other_head, other_tail) = (
+        _ends(left, left_at, size),
+        _ends(right, right_at, size),
+    )
+    difference = head ^ other_head | tail ^ other_tail
+    while size > 16:
+        size -= 8
+        difference |= load_word(left, left_at + size - 8) ^ load_word(right, right_at + size - 8)
+    return difference == 0
+
+
+@helper
+def _ends(data: U8, at: int, size: int) -> tuple[int, int]:
+    """A string's first and last eight bytes, or all of it twice."""
+    part = min(size, 8)
+    mask = ~(-1 << 4 * part << 4 * part)  # in two steps, as a shift by 64 is undefined
+    return load_word(data, at) & mask, load_word(data, at + size - part) & mask
 
 
 @helper
@@ -136,21 +170,5 @@ def _mix(word: int) -> int:
 
 
 @helper
-def _first_bytes(word: int, count: int) -> int:
-    return word & ~(-1 << 4 * count << 4 * count)  # in two steps, as a shift by 64 is undefined
-
-
-@helper
-def _same_bytes(left: U8, left_at: int, right: U8, right_at: int, size: int) -> bool:
-    done = 0
-    while size - done > 8:
-        if load_word(left, left_at + done) != load_word(right, right_at + done):
-            return False
-        done += 8
-    difference = load_word(left, left_at + done) ^ load_word(right, right_at + done)
-    return _first_bytes(difference, size - done) == 0
-
-
-@helper
-def _number_mask(known: StringSet) -> int:
-    return (1 << signed(bit_length(len(known.slots)))) - 1
+def _number_bits(known: StringSet) -> int:
+    return signed(bit_length(len(known.slots)))

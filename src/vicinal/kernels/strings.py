@@ -71,6 +71,8 @@ def bounds_of(sizes: Sequence[int] | U32) -> U32:
 
 def pack(items: Sequence[bytes]) -> Strings:
     data = np.frombuffer(bytearray().join([*items, PADDING]), np.uint8)
+    if len(data) == len(PADDING):
+        return Strings(data, np.zeros(len(items) + 1, np.uint32))
     return Strings(data, bounds_of(np.fromiter(map(len, items), np.uint32, len(items))))
 
 

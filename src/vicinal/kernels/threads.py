@@ -3,8 +3,8 @@
 import os
 from collections import deque
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from typing import TypeVar
+from concurrent.futures import Executor, Future, ThreadPoolExecutor
+from typing import Any, TypeVar
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -14,6 +14,18 @@ def available_cores() -> int:
     if hasattr(os, "sched_getaffinity"):
         return len(os.sched_getaffinity(0))
     return os.cpu_count() or 1
+
+
+class _AtOnce(Executor):
+    def submit(self, work: Callable[..., Result], /, *given: Any, **named: Any) -> Future[Result]:
+        done = Future[Result]()
+        done.set_result(work(*given, **named))
+        return done
+
+
+def executor(threads: int) -> Executor:
+    """A pool of threads. With none, work is done as it is submitted."""
+    return ThreadPoolExecutor(threads) if threads else _AtOnce()
 
 
 def map_threads(

@@ -39,7 +39,6 @@ _BYTES_PER_WORD = 16
 _CELLS = 1 << 27
 _MOST_PLACES = 1 << 24
 _STOP_BYTE = ord(STOP)
-_LAST = b"\n" + PADDING
 
 
 class OutOfRoomError(Exception):
@@ -70,7 +69,8 @@ class Lexicon:
             words,
             terms,
             np.zeros(2, np.int64),
-            *np.empty((2, count), np.int64),
+            np.empty(count, np.int64),
+            np.empty(count, np.int64),
             np.empty(size + 256, np.uint8),
             self.pinned_lists.address,
         )
@@ -101,7 +101,7 @@ class Lexicon:
                 if name.startswith(PREFIX):
                     self._make_prefix_list(name, term)
                 elif not name.isalnum():
-                    self._favour_code(name, term)
+                    self._favour_codes([name])
         return self._with_lists(terms)
 
     def places(self, term: str) -> I64:
@@ -119,20 +119,18 @@ class Lexicon:
 
     def _learn(self, size: int) -> None:
         self._check(size)
-        tables, names, codes = self._tables, list[str](), list[int]()
-        for group in tables.spellings[: size - 1].tobytes().split(SEPARATOR):
-            first = len(names)
-            names += self._analyzer.reduce(decode(group[1:]), group[0])
+        groups = []
+        for group in self._tables.spellings.data[: size - 1].tobytes().split(SEPARATOR):
+            groups.append(lines := self._analyzer.reduce(decode(group[1:]), group[0]))
             if group[0] & CODE:
-                codes += range(first, len(names))
-        terms = self._number(names)
-        for i in codes:
-            self._favour_code(names[i], terms[i])
-        self._known_words = _give_meanings(self._pinned.address, terms)
+                self._favour_codes(lines.split("\n"))
+        self._known_words = _give_meanings(self._pinned.address, self._number(groups))
 
     def _number(self, names: list[str]) -> I64:
-        terms = np.empty(len(names), np.int64)
-        self._check(_number_terms(self._pinned.address, encode("\n".join(names)) + _LAST, terms))
+        """The numbers of terms. A name may be several, one a line."""
+        lines = encode("\n".join([*names, ""]))
+        terms = np.empty(lines.count(b"\n"), np.int64)
+        self._check(_number_terms(self._pinned.address, lines + PADDING, terms))
         return terms
 
     def _with_lists(self, terms: I64) -> I64:
@@ -140,13 +138,14 @@ class Lexicon:
         self._check(make_lists(self.pinned_lists.address, terms, numbers))
         return terms
 
-    def _favour_code(self, code: str, term: int) -> None:
-        """Rank a passage with the whole code above any that has only its parts."""
-        words = scan_words(code)
-        if words and words[-1][0] & CODE:
-            parts = [term for term in self._analyzer.terms(words[:-1]) if term[:1] != STOP]
-            ceilings = self.lists.ceilings[self._with_lists(self._number(parts))]
-            self.lists.bonuses[term] = sum(ceilings.tolist())
+    def _favour_codes(self, names: list[str]) -> None:
+        """Rank a passage with a whole code above any that has only its parts."""
+        for name, term in zip(names, self._number(names), strict=True):
+            words = scan_words(name)
+            if words and words[-1][0] & CODE:
+                parts = [part for part in self._analyzer.terms(words[:-1]) if part[:1] != STOP]
+                ceilings = self.lists.ceilings[self._with_lists(self._number(parts))]
+                self.lists.bonuses[term] = sum(ceilings.tolist())
 
     def _make_prefix_list(self, name: str, term: int) -> None:
         places = self._reader.prefix_places(encode(name[1:]))

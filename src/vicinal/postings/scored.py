@@ -33,7 +33,7 @@ from vicinal.kernels.machine import (
 )
 from vicinal.kernels.pinning import unpin
 from vicinal.kernels.strings import Strings
-from vicinal.kernels.types import F32, I64, U32
+from vicinal.kernels.types import F32, I64, ITEM_TYPES, U32
 from vicinal.kernels.weights import K1, B, bm25_idf, bm25_saturation
 from vicinal.postings.reading import Shelf, locate_term, read_term
 
@@ -71,9 +71,12 @@ class Lists(NamedTuple):
     @classmethod
     def with_room(cls, shelf: Shelf, owners: U32, terms: Strings, size: int) -> "Lists":
         cells = np.empty(size, np.uint32)
-        arena = cells, cells.view(np.float32), np.zeros(1, np.int64)
-        kinds = np.int64, np.int64, np.int64, np.uint32, np.float32, np.int64, np.float32
-        return cls(shelf, owners, *arena, terms, *(np.zeros(terms.size, kind) for kind in kinds))
+        by_term = {
+            name: np.zeros(terms.size, ITEM_TYPES[cls.__annotations__[name]])
+            for name in cls._fields[cls._fields.index("terms") + 1 :]
+        }
+        used = np.zeros(1, np.int64)
+        return cls(shelf, owners, cells, cells.view(np.float32), used, terms, **by_term)
 
     def is_ready(self, term: int) -> bool:
         return bool(self.states[term] == _READY)

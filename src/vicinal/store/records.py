@@ -1,32 +1,50 @@
 """Many byte strings, compressed in blocks so that any one of them is quick to read."""
 
+from functools import partial
+
 import lz4.block
 import numpy as np
 import xxhash
 
 from vicinal.errors import DamagedError
 from vicinal.kernels.strings import Strings, bounds_of, padded
+from vicinal.kernels.types import U32
 from vicinal.store.arrays import ArrayFile, Arrays
 
 _BLOCK = 1 << 15  # bytes before compression; a record may straddle blocks
 
 
-def compress(records: Strings) -> Arrays:
-    raw = records.data.data[: records.bounds[-1]]
-    blocks = [
-        lz4.block.compress(raw[at : at + _BLOCK], store_size=False)
-        for at in range(0, len(raw), _BLOCK)
-    ]
-    return {
-        "bounds": records.bounds,
-        "blocks": np.frombuffer(b"".join(blocks), np.uint8),
-        "block_bounds": bounds_of([len(block) for block in blocks]),
-        "checksums": np.array([xxhash.xxh32_intdigest(block) for block in blocks], np.uint32),
-    }
+class RecordWriter:
+    """Compresses records as they come."""
+
+    def __init__(self) -> None:
+        self._sizes: list[U32] = []
+        self._blocks: list[bytes] = []
+        self._rest = b""
+
+    def add(self, records: Strings) -> None:
+        self._sizes.append(np.diff(records.bounds))
+        raw, at = records.data.data[: records.bounds[-1]], 0
+        while (end := at + _BLOCK - len(self._rest)) <= len(raw):
+            self._blocks.append(_compress(self._rest + raw[at:end] if self._rest else raw[at:end]))
+            self._rest, at = b"", end
+        self._rest += raw[at:]
+
+    def arrays(self) -> Arrays:
+        blocks = [*self._blocks, _compress(self._rest)] if self._rest else self._blocks
+        return {
+            "bounds": bounds_of(np.concatenate(self._sizes)),
+            "blocks": np.frombuffer(b"".join(blocks), np.uint8),
+            "block_bounds": bounds_of([len(block) for block in blocks]),
+            "checksums": np.array([xxhash.xxh32_intdigest(block) for block in blocks], np.uint32),
+        }
+
+
+_compress = partial(lz4.block.compress, store_size=False)
 
 
 class Records:
-    """Reads what `compress` made. Each block is verified as it is read."""
+    """Reads what a `RecordWriter` made. Each block is verified as it is read."""
 
     def __init__(self, file: ArrayFile, name: str, count: int) -> None:
         self._file = file
@@ -43,6 +61,12 @@ class Records:
 
     def __getitem__(self, number: int) -> bytes:
         return self._read(*self.bounds[number : number + 2].tolist())
+
+    def pair(self, number: int) -> tuple[bytes, bytes]:
+        """The records `number` and `number + 1`, in one read."""
+        start, middle, end = self.bounds[number : number + 3].tolist()
+        both = self._read(start, end)
+        return both[: middle - start], both[middle - start :]
 
     def read_all(self) -> Strings:
         self._file.require((self.bounds[:-1] <= self.bounds[1:]).all(), "its records overlap")

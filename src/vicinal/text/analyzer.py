@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
 from copy import copy
+from itertools import compress, count
 from types import EllipsisType
 from typing import Any, NamedTuple
 
@@ -105,23 +106,23 @@ class Analyzer:
             new_by_kind[word[0]].append(word)
         for kind, new in new_by_kind.items():
             lines = decode(b"\n".join([word[1:] for word in new]))
-            known.update(zip(new, self.reduce(lines, kind), strict=True))
+            known.update(zip(new, self.reduce(lines, kind).split("\n"), strict=True))
         return [known[word] for word in words]
 
-    def reduce(self, lines: str, kind: int) -> list[str]:
-        """The terms of scanned words of one kind, given one a line."""
+    def reduce(self, lines: str, kind: int) -> str:
+        """The terms of scanned words of one kind. Both come one a line."""
         if (reducer := self._reducers.get(kind)) is None:
             reducer = self._reducers[kind] = self._reducer(kind)
         spell, to_terms, is_accented, stop_list = reducer
-        words = terms = (spell(lines) if kind & UNUSUAL else lines).split("\n")
-        if to_terms:
-            terms = to_terms(words)
-            if is_accented:
-                terms = unaccent("\n".join(terms).lower()).split("\n")
-        if not stop_list or stop_list.isdisjoint(words):
-            return terms
-        pairs = zip(words, terms, strict=True)
-        return [STOP + word if word in stop_list else term for word, term in pairs]
+        if kind & UNUSUAL:
+            lines = spell(lines)
+        if not to_terms and not stop_list:
+            return lines
+        words = lines.split("\n")
+        terms = to_terms(words) if to_terms else words
+        for i in compress(count(), map(stop_list.__contains__, words)):
+            terms[i] = STOP + words[i]
+        return unaccent("\n".join(terms).lower()) if is_accented else "\n".join(terms)
 
     def changed(
         self,

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from vicinal.kernels.types import U16, Mask
-from vicinal.text.folding import fold
+from vicinal.text.folding import fold, normalise
 
 
 class Script(IntEnum):
@@ -70,6 +70,12 @@ def classify(character: str) -> int:
     return LETTER | Script.__members__.get(block, Script.NONE) | unusual
 
 
+def _lowered(code: int) -> int:
+    normal = normalise(chr(code))
+    is_simple = chr(code).isalpha() and len(normal) == 1 and ord(normal) // PAGE == code // PAGE
+    return int.from_bytes((normal if is_simple else chr(code)).encode(), "little")
+
+
 def _is_ideograph(character: str) -> bool:
     return "\u4e00" <= character <= "\u9fff"
 
@@ -78,13 +84,14 @@ class CharacterTable(NamedTuple):
     """Classes by code point, filled a page at a time: all of Unicode would take seconds."""
 
     classes: U16
+    lowered: U16  # for a character of two bytes, the UTF-8 of its lower case
     filled: Mask
     wanted: Mask
 
     @classmethod
     def new(cls) -> "CharacterTable":
         pages = np.zeros(0x110000 // PAGE, np.bool_)
-        table = cls(np.zeros(0x110000, np.uint16), pages, pages.copy())
+        table = cls(np.zeros(0x110000, np.uint16), np.zeros(0x800, np.uint16), pages, pages.copy())
         table.wanted[0] = True  # ASCII, which the scanner does not ask for
         table.fill_wanted()
         return table
@@ -93,4 +100,6 @@ class CharacterTable(NamedTuple):
         for page in np.flatnonzero(self.wanted & ~self.filled).tolist():
             codes = range(page * PAGE, (page + 1) * PAGE)
             self.classes[codes.start : codes.stop] = [classify(chr(code)) for code in codes]
+            if 0 < codes.start < len(self.lowered):
+                self.lowered[codes.start : codes.stop] = list(map(_lowered, codes))
             self.filled[page] = True

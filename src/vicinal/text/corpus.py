@@ -1,17 +1,23 @@
 """Analysing many texts at once: scan and number their words, then stem each distinct word once."""
 
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import numpy as np
+from numpy.typing import NDArray
 
 from vicinal.kernels.compiler import kernel
-from vicinal.kernels.hashing import StringSet, number_strings
+from vicinal.kernels.hashing import StringSet, insert_all, number_strings
+from vicinal.kernels.machine import signed, unsigned, view
 from vicinal.kernels.strings import Spans, decode, encode, split_lines, take_lines
-from vicinal.kernels.types import U8, U32, Mask
+from vicinal.kernels.types import I64, U8, U32, Mask
 from vicinal.text.analyzer import STOP, Analyzer
-from vicinal.text.characters import SCRIPT, UNUSUAL, Script
+from vicinal.text.characters import SCRIPT, UNUSUAL, CharacterTable, Script
 from vicinal.text.folding import fold
-from vicinal.text.scanner import scan
+from vicinal.text.scanner import CHARACTERS, Tokens, lower, scan_text
+
+Item = TypeVar("Item", bound=np.generic)
+
+_LACKS_PAGES, _LACKS_ROOM = 1, 2
 
 
 class Corpus(NamedTuple):
@@ -20,7 +26,7 @@ class Corpus(NamedTuple):
     tokens: U32  # the word of each token
     positions: U32
     bounds: U32
-    words: Spans  # as written, but for ASCII case
+    words: Spans  # as written, but mostly in lower case
     kinds: U8  # of each word
 
     def scripts(self) -> list[Script]:
@@ -53,15 +59,60 @@ class Vocabulary(NamedTuple):
     spellings: Spans  # and each of them folded
 
 
-def read_corpus(texts: Spans) -> Corpus:
-    found = scan(texts)
-    lowered = np.empty_like(texts.data)
-    _lower_ascii(texts.data, lowered)
-    expected = 4096 + len(found.kinds) // 8
-    tokens, words = number_strings(Spans(lowered, found.starts, found.ends), expected)
-    kinds = np.empty(len(words.bounds) - 1, np.uint8)
-    kinds[tokens] = found.kinds
-    return Corpus(tokens, found.positions, found.bounds, words.strings.spans, kinds)
+class _Reading(NamedTuple):
+    words: StringSet
+    kinds: U8
+    tokens: U32
+    positions: U32
+    counts: I64
+
+
+class CorpusReader:
+    """Makes a corpus of texts that come a chunk at a time, and so stay in the cache."""
+
+    def __init__(self) -> None:
+        self._words, self._kinds = StringSet.with_room(0, 0), np.empty(0, np.uint8)
+        self._tokens = self._positions = np.empty(0, np.uint32)
+        self._bounds = [np.zeros(1, np.uint32)]
+        self._counts = np.zeros(2, np.int64)  # of words, and of tokens
+        self._lowered, self._found = np.empty(0, np.uint8), Tokens.with_room(0)
+
+    def add(self, texts: Spans) -> None:
+        size, used = int(texts.ends.sum()) - int(texts.starts.sum()), int(self._counts[1])
+        if len(texts.data) + size > len(self._lowered):
+            room = 2 * (len(texts.data) + size)
+            self._lowered, self._found = np.empty(room, np.uint8), Tokens.with_room(room)
+        if used + size > len(self._tokens):
+            self._tokens = _enlarged(self._tokens[:used], 4 * (used + size))
+            self._positions = _enlarged(self._positions[:used], 4 * (used + size))
+        bounds = np.empty(len(texts.starts), np.uint32)
+        while True:
+            out = _Reading(self._words, self._kinds, self._tokens, self._positions, self._counts)
+            lack = _read(texts, CHARACTERS, self._lowered, self._found, out, bounds)
+            if lack == _LACKS_PAGES:
+                CHARACTERS.fill_wanted()
+            elif lack == _LACKS_ROOM:
+                count = max(4 * len(self._kinds), 256 + size // 16)
+                self._words = self._words.enlarged(int(self._counts[0]), count, 16 * count)
+                self._kinds = _enlarged(self._kinds, count)
+            else:
+                return self._bounds.append(bounds)
+
+    def corpus(self) -> Corpus:
+        words, tokens = self._counts.tolist()
+        return Corpus(
+            self._tokens[:tokens],
+            self._positions[:tokens],
+            np.concatenate(self._bounds),
+            self._words.first(words).strings.spans,
+            self._kinds[:words],
+        )
+
+
+def _enlarged(array: NDArray[Item], size: int) -> NDArray[Item]:
+    larger = np.empty(size, array.dtype)
+    larger[: len(array)] = array
+    return larger
 
 
 def make_vocabulary(corpus: Corpus, analyzer: Analyzer) -> Vocabulary:
@@ -72,7 +123,7 @@ def make_vocabulary(corpus: Corpus, analyzer: Analyzer) -> Vocabulary:
         lines = take_lines(corpus.words, group)
         text = decode(lines)
         groups.append(group)
-        terms.append(encode("\n".join(analyzer.reduce(text[:-1], kind))) + b"\n")
+        terms.append(encode(analyzer.reduce(text[:-1], kind)) + b"\n")
         if kind & SCRIPT < Script.HAN:
             spaced.append(group)
             spellings.append(encode(fold(text)) if kind & UNUSUAL else lines)
@@ -86,7 +137,26 @@ def make_vocabulary(corpus: Corpus, analyzer: Analyzer) -> Vocabulary:
 
 
 @kernel
-def _lower_ascii(data: U8, out: U8) -> None:
-    """`bytes.lower`, without holding the GIL. It leaves far fewer words to fold in Python."""
-    for i in range(len(data)):
-        out[i] = data[i] | 0x20 if 0x41 <= data[i] <= 0x5A else data[i] | 0
+def _read(
+    texts: Spans, table: CharacterTable, lowered: U8, found: Tokens, out: _Reading, bounds: U32
+) -> int:
+    """Add the texts' words and tokens to `out`. Returns what it lacks for that, or 0."""
+    if not lower(texts.data, table, lowered):
+        return _LACKS_PAGES
+    count, before = signed(0), out.counts[1]
+    for text in range(len(bounds)):
+        start, stop = signed(texts.starts[text]), signed(texts.ends[text])
+        count = scan_text(lowered, start, stop, table.classes, found, count)
+        bounds[text] = before + count
+    tokens = view(out.tokens, before, before + count)
+    spans = Spans(lowered, found.starts, found.ends)
+    known = out.counts[0]
+    out.counts[0], done = insert_all(out.words, known, spans, tokens)
+    for i in range(done):
+        out.positions[unsigned(before + i)] = found.positions[i]
+        if tokens[i] == known:
+            out.kinds[known], known = found.kinds[i], known + 1
+    if done < count:
+        return _LACKS_ROOM
+    out.counts[1] += count
+    return 0

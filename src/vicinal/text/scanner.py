@@ -14,13 +14,12 @@ from typing import NamedTuple
 import numpy as np
 
 from vicinal.kernels.compiler import helper, kernel
-from vicinal.kernels.machine import as_array, load_word, signed, store_word, unsigned
+from vicinal.kernels.machine import as_array, load_word, lowest_bit, signed, store_word, unsigned
 from vicinal.kernels.pinning import Pinned, unpin
 from vicinal.kernels.strings import (
     PADDING,
     SEPARATOR,
     SEPARATOR_BYTE,
-    Spans,
     append_bytes,
     encode,
     padded,
@@ -38,32 +37,28 @@ from vicinal.text.characters import (
     UNSPACED,
     UNUSUAL,
     CharacterTable,
+    Script,
 )
 
 LONGEST_TOKEN = 255  # bytes; the rest of a longer word is ignored
 
-_TABLE = CharacterTable.new()
+CHARACTERS = CharacterTable.new()
 _REUSED_SIZE = 1 << 16
+_LATIN = Script.LATIN.value
 _HIGH_BITS = ~0x7F7F7F7F7F7F7F7F
 
 
 class Tokens(NamedTuple):
-    """The tokens of several texts. Those of text `i` are numbered from `bounds[i]`."""
-
     starts: U32
     ends: U32
     positions: U32
     kinds: U8
-    bounds: U32
 
-
-def scan(texts: Spans) -> Tokens:
-    """Find the tokens of UTF-8 texts."""
-    tokens = _room_for(int(texts.ends.sum()) - int(texts.starts.sum()), len(texts.starts))
-    while (count := _scan(texts, _TABLE, tokens)) < 0:
-        _TABLE.fill_wanted()
-    starts, ends, positions, kinds, bounds = tokens
-    return Tokens(starts[:count], ends[:count], positions[:count], kinds[:count], bounds)
+    @classmethod
+    def with_room(cls, size: int) -> "Tokens":
+        """For a text of `size` bytes, as none has more tokens than bytes."""
+        starts, ends, positions = np.empty((3, size), np.uint32)
+        return cls(starts, ends, positions, np.empty(size, np.uint8))
 
 
 def scan_keys(texts: Sequence[str]) -> bytes:
@@ -74,11 +69,7 @@ def scan_keys(texts: Sequence[str]) -> bytes:
     joined = "\0".join(texts)
     if joined.count("\0") >= len(texts):
         joined = "\0".join([text.replace("\0", " ") for text in texts])
-    data = joined.encode("utf-8", "surrogatepass").lower() + PADDING
-    room = _REUSED.room if len(data) <= _REUSED_SIZE else _room_for_keys(len(data))
-    while (written := _scan_keys(data, room.address)) < 0:
-        _TABLE.fill_wanted()
-    return room.records[0].keys.data[:written].tobytes()
+    return _scan_to_keys(joined.encode("utf-8", "surrogatepass"))[1]
 
 
 def scan_words(text: str) -> list[bytes]:
@@ -88,9 +79,9 @@ def scan_words(text: str) -> list[bytes]:
 
 def scan_with_words(text: str) -> tuple[Tokens, list[bytes]]:
     """The tokens of one text, and their keys."""
-    data = padded(encode(text))
-    whole = Spans(data, np.zeros(1, np.uint32), np.array([len(data) - len(PADDING)], np.uint32))
-    return scan(whole), scan_words(text)
+    tokens, keys = _scan_to_keys(encode(text).replace(b"\0", b" "))
+    words = keys.split(SEPARATOR)[:-2]
+    return Tokens._make(column[: len(words)].copy() for column in tokens), words
 
 
 def character_offsets(text: str, tokens: Tokens) -> tuple[list[int], list[int]]:
@@ -101,21 +92,27 @@ def character_offsets(text: str, tokens: Tokens) -> tuple[list[int], list[int]]:
     return before[tokens.starts].tolist(), before[tokens.ends].tolist()
 
 
-def _room_for(size: int, texts: int) -> Tokens:
-    # No text has more tokens than bytes, and pages that are never written cost nothing.
-    starts, ends, positions = (np.empty(size, np.uint32) for _ in range(3))
-    return Tokens(starts, ends, positions, np.empty(size, np.uint8), np.empty(texts + 1, np.uint32))
+def _scan_to_keys(text: bytes) -> tuple[Tokens, bytes]:
+    """The tokens last only until this thread scans again."""
+    data = text + PADDING
+    room = _REUSED.room if len(data) <= _REUSED_SIZE else _room_for_keys(len(data))
+    while (written := _scan_keys(data, room.address)) < 0:
+        CHARACTERS.fill_wanted()
+    _, _, tokens, keys = room.records[0]
+    return tokens, keys.data[:written].tobytes()
 
 
 class _KeyRoom(NamedTuple):
     table: CharacterTable
+    lowered: U8
     tokens: Tokens
     keys: U8
 
 
 def _room_for_keys(size: int) -> Pinned[_KeyRoom]:
     # Codes and pairs repeat a byte at most twice; each token adds a kind and a separator.
-    return Pinned(_KeyRoom(_TABLE, _room_for(size, 0), np.empty(5 * size, np.uint8)))
+    lowered, keys = np.empty(size, np.uint8), np.empty(5 * size, np.uint8)
+    return Pinned(_KeyRoom(CHARACTERS, lowered, Tokens.with_room(size), keys))
 
 
 class _Reused(threading.local):
@@ -129,26 +126,11 @@ _REUSED = _Reused()
 
 
 @kernel
-def _scan(texts: Spans, table: CharacterTable, tokens: Tokens) -> int:
-    """Fill `tokens` and return their count, or -1 if pages of the table are wanted first."""
-    if _want_pages(texts.data, len(texts.data) - 8, table):
-        return -1
-    count = signed(0)
-    for text in range(len(texts.starts)):
-        tokens.bounds[text] = count
-        at, stop = signed(texts.starts[text]), signed(texts.ends[text])
-        count = _scan_text(texts.data, at, stop, table.classes, tokens, count)
-    tokens.bounds[len(texts.starts)] = count
-    return count
-
-
-@kernel
 def _scan_keys(text: bytes, room: int) -> int:
-    table, tokens, keys = unpin(_KeyRoom, room, 0)
-    data, size = as_array(text), len(text) - 8
-    if _want_pages(data, size, table):
+    (table, data, tokens, keys), size = unpin(_KeyRoom, room, 0), len(text) - 8
+    if not lower(as_array(text), table, data):
         return -1
-    count = _scan_text(data, signed(0), size, table.classes, tokens, signed(0))
+    count = scan_text(data, signed(0), size, table.classes, tokens, signed(0))
     at, seen = signed(0), 0
     for i in range(count + 1):
         start = signed(tokens.starts[i]) if i < count else size + 1
@@ -166,7 +148,8 @@ def _scan_keys(text: bytes, room: int) -> int:
 
 
 @helper
-def _scan_text(data: U8, at: int, stop: int, classes: U16, tokens: Tokens, count: int) -> int:
+def scan_text(data: U8, at: int, stop: int, classes: U16, tokens: Tokens, count: int) -> int:
+    """Add the tokens of `data[at:stop]` to `count` others, and return how many that makes."""
     position = 0
     last_end, last_traits, last_start = -2, 0, 0  # of the word or character before this one
     code_start, code_traits, code_parts = 0, 0, 0  # of the joined words that end there
@@ -215,6 +198,14 @@ def _read_unit(
     continues = traits & LETTER | MARK
     end, script = at, traits & SCRIPT
     while at < stop:
+        if continues & LETTER and data[unsigned(at)] < 0x80:
+            # Eight letters at a time, with no branch for a word's end to mispredict.
+            run = min(_small_letters(load_word(data, at)), stop - at)
+            script = _LATIN if run else script
+            end = min(at + run, start + LONGEST_TOKEN) if at == end else end
+            at += run
+            if at == stop:
+                break
         code_point, size = _decode(data, at)
         met = signed(classes[unsigned(code_point)])
         if not met & continues:
@@ -224,6 +215,14 @@ def _read_unit(
         script = met & SCRIPT or script
         end = at if at - start <= LONGEST_TOKEN else end
     return at, min(end, stop), traits & ~SCRIPT | script
+
+
+@helper
+def _small_letters(word: int) -> int:
+    """How many of the first bytes of a word are from a to z."""
+    low = word & ~_HIGH_BITS
+    letters = (low + 0x1F1F1F1F1F1F1F1F) & ~(low + 0x0505050505050505) & ~word
+    return signed(lowest_bit(~letters & _HIGH_BITS) >> 3)
 
 
 @helper
@@ -253,16 +252,23 @@ def _decode(data: U8, at: int) -> tuple[int, int]:
 
 
 @helper
-def _want_pages(data: U8, size: int, table: CharacterTable) -> bool:
-    """Mark the pages that the text needs and the table lacks, and say whether there are any."""
-    lacking = False
-    at = signed(0)
-    while at < size:
-        if not load_word(data, at) & _HIGH_BITS:
-            at += 8
+def lower(data: U8, table: CharacterTable, out: U8) -> bool:
+    """Copy text, lowering the letters that keep their size, which leaves Python little to fold.
+
+    Returns False if the table lacks pages for the text, having marked them as wanted.
+    """
+    for i in range(len(data)):
+        out[i] = data[i] | 0x20 if 0x41 <= data[i] <= 0x5A else data[i] | 0
+    at, is_known = signed(0), True
+    while at < len(data) - 8:
+        if data[unsigned(at)] < 0x80:
+            at += lowest_bit(load_word(data, at) & _HIGH_BITS) >> 3
             continue
-        code_point, width = _decode(data, at)
-        at += width
-        if not table.filled[code_point // PAGE]:
-            table.wanted[code_point // PAGE] = lacking = True
-    return lacking
+        code_point, size = _decode(data, at)
+        if not table.filled[unsigned(code_point // PAGE)]:
+            table.wanted[code_point // PAGE], is_known = True, False
+        if size == 2:
+            both = table.lowered[unsigned(code_point)]
+            out[unsigned(at)], out[unsigned(at + 1)] = both, both >> 8
+        at += size
+    return is_known

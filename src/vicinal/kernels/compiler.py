@@ -16,7 +16,7 @@ from typing import Any, TypeVar, cast
 import numba
 import platformdirs
 import xxhash
-from numba.core import event
+from numba.core import caching, event
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -30,7 +30,7 @@ def kernel(function: Function) -> Function:
         # Numba reads this setting only here, so other users of Numba keep their own.
         theirs, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder)
         try:
-            compiled.enable_caching()
+            compiled._cache = _Cache(function)
         finally:
             numba.config.CACHE_DIR = theirs
     return cast(Function, compiled)
@@ -50,6 +50,18 @@ def routine(function: Function) -> Function:
 def plain(compiled: Function) -> Function:
     """A helper as plain Python, for the odd value."""
     return cast(Function, cast(Any, compiled).py_func)
+
+
+class _Cache(caching.FunctionCache):  # type: ignore[misc]
+    def load_overload(self, signature: object, context: object) -> object:
+        # Numba would first set up its whole compiler, which is a third of a short process's time.
+        with suppress(OSError):
+            return self._load_overload(signature, context)
+        return None
+
+    def save_overload(self, signature: object, compiled: object) -> None:
+        with suppress(OSError):  # a full disk is no reason to refuse a search
+            super().save_overload(signature, compiled)
 
 
 @cache

@@ -5,7 +5,7 @@ and only to stem it.
 """
 
 import threading
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -94,14 +94,14 @@ class Lexicon:
     def named_terms(self, names: list[str]) -> I64:
         """The number of each term, stop words and prefixes too. All have lists."""
         with self._lock:
-            terms = self._number(names)
+            terms = self._number(map(encode, names))
             for name, term in zip(names, terms.tolist(), strict=True):
                 if self.lists.is_ready(term):
                     continue
                 if name.startswith(PREFIX):
                     self._make_prefix_list(name, term)
                 elif not name.isalnum():
-                    self._favour_codes([name])
+                    self._favour_codes([encode(name)])
         return self._with_lists(terms)
 
     def places(self, term: str) -> I64:
@@ -121,14 +121,14 @@ class Lexicon:
         self._check(size)
         groups = []
         for group in self._tables.spellings.data[: size - 1].tobytes().split(SEPARATOR):
-            groups.append(lines := self._analyzer.reduce(decode(group[1:]), group[0]))
+            groups.append(lines := self._analyzer.reduce(group[1:], group[0]))
             if group[0] & CODE:
-                self._favour_codes(lines.split("\n"))
+                self._favour_codes(lines.split(b"\n"))
         self._known_words = _give_meanings(self._pinned.address, self._number(groups))
 
-    def _number(self, names: list[str]) -> I64:
+    def _number(self, names: Iterable[bytes]) -> I64:
         """The numbers of terms. A name may be several, one a line."""
-        lines = encode("\n".join([*names, ""]))
+        lines = b"\n".join([*names, b""])
         terms = np.empty(lines.count(b"\n"), np.int64)
         self._check(_number_terms(self._pinned.address, lines + PADDING, terms))
         return terms
@@ -138,14 +138,14 @@ class Lexicon:
         self._check(make_lists(self.pinned_lists.address, terms, numbers))
         return terms
 
-    def _favour_codes(self, names: list[str]) -> None:
+    def _favour_codes(self, names: list[bytes]) -> None:
         """Rank a passage with a whole code above any that has only its parts."""
         for name, term in zip(names, self._number(names), strict=True):
-            words = scan_words(name)
+            words = scan_words(decode(name))
             if words and words[-1][0] & CODE:
                 parts = [part for part in self._analyzer.terms(words[:-1]) if part[:1] != STOP]
-                ceilings = self.lists.ceilings[self._with_lists(self._number(parts))]
-                self.lists.bonuses[term] = sum(ceilings.tolist())
+                numbers = self._with_lists(self._number(map(encode, parts)))
+                self.lists.bonuses[term] = sum(self.lists.ceilings[numbers].tolist())
 
     def _make_prefix_list(self, name: str, term: int) -> None:
         places = self._reader.prefix_places(encode(name[1:]))

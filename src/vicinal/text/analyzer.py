@@ -8,7 +8,7 @@ from types import EllipsisType
 from typing import Any, NamedTuple
 
 from vicinal.errors import InputError, describe
-from vicinal.kernels.strings import decode
+from vicinal.kernels.strings import decode, encode
 from vicinal.text.characters import CODE, SCRIPT, UNUSUAL, Script
 from vicinal.text.folding import fold, normalise, unaccent
 from vicinal.text.guessing import AMBIGUOUS_SCRIPTS
@@ -40,7 +40,7 @@ class _Reducer(NamedTuple):
     spell: Callable[[str], str]
     to_terms: ToTerms | None
     is_accented: bool
-    stop_list: frozenset[str]
+    stop_list: frozenset[bytes]
 
 
 class Analyzer:
@@ -105,24 +105,25 @@ class Analyzer:
         for word in set(words).difference(known):
             new_by_kind[word[0]].append(word)
         for kind, new in new_by_kind.items():
-            lines = decode(b"\n".join([word[1:] for word in new]))
-            known.update(zip(new, self.reduce(lines, kind).split("\n"), strict=True))
+            lines = self.reduce(b"\n".join([word[1:] for word in new]), kind)
+            known.update(zip(new, decode(lines).split("\n"), strict=True))
         return [known[word] for word in words]
 
-    def reduce(self, lines: str, kind: int) -> str:
+    def reduce(self, lines: bytes, kind: int) -> bytes:
         """The terms of scanned words of one kind. Both come one a line."""
         if (reducer := self._reducers.get(kind)) is None:
             reducer = self._reducers[kind] = self._reducer(kind)
         spell, to_terms, is_accented, stop_list = reducer
         if kind & UNUSUAL:
-            lines = spell(lines)
+            lines = encode(spell(decode(lines)))
         if not to_terms and not stop_list:
             return lines
-        words = lines.split("\n")
+        words = lines.split(b"\n")
         terms = to_terms(words) if to_terms else words
         for i in compress(count(), map(stop_list.__contains__, words)):
-            terms[i] = STOP + words[i]
-        return unaccent("\n".join(terms).lower()) if is_accented else "\n".join(terms)
+            terms[i] = STOP.encode() + words[i]
+        lines = b"\n".join(terms)
+        return encode(unaccent(decode(lines).lower())) if is_accented else lines
 
     def changed(
         self,
@@ -182,7 +183,7 @@ class Analyzer:
             listed = built_in_stop_words(language) if listed is None else listed
         # A stemmer may need the diacritics, and may add its own.
         is_accented = bool(language and language.scripts[-1] in (Script.LATIN, Script.GREEK))
-        stop_list = frozenset(spell("\n".join(listed)).split("\n") if listed else ())
+        stop_list = frozenset(encode(spell("\n".join(listed))).split(b"\n") if listed else ())
         return _Reducer(spell, to_terms, is_accented, stop_list)
 
 

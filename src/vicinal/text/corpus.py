@@ -121,12 +121,11 @@ def make_vocabulary(corpus: Corpus, analyzer: Analyzer) -> Vocabulary:
     for kind in np.flatnonzero(np.bincount(corpus.kinds)).tolist():
         group = np.flatnonzero(corpus.kinds == kind).astype(np.uint32)
         lines = take_lines(corpus.words, group)
-        text = decode(lines)
         groups.append(group)
-        terms.append(encode(analyzer.reduce(text[:-1], kind)) + b"\n")
+        terms.append(analyzer.reduce(lines[:-1], kind) + b"\n")
         if kind & SCRIPT < Script.HAN:
             spaced.append(group)
-            spellings.append(encode(fold(text)) if kind & UNUSUAL else lines)
+            spellings.append(encode(fold(decode(lines))) if kind & UNUSUAL else lines)
     numbers, distinct = number_strings(split_lines(b"".join(terms)))
     term_of_word = np.empty_like(numbers)
     term_of_word[np.concatenate(groups)] = numbers

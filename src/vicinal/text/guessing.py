@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any
 
 from vicinal.text.characters import Script
@@ -22,7 +22,12 @@ def guess_language(script: Script, words: Sequence[str]) -> Language:
     """The language of the words, or the script's usual one if they do not show another."""
     if len(words) < _FEWEST_WORDS:
         return USUAL[script]
-    text = normalise(" ".join(words))
+    return _guess(script, " ".join(words))
+
+
+@lru_cache(4)  # a commit asks again what its one segment has asked
+def _guess(script: Script, text: str) -> Language:
+    text = normalise(text)
     candidates = [language for language in LANGUAGES.values() if script in language.scripts]
     leader = _leader_by_stop_words(Counter(fold(text).split()), candidates)
     # The model takes longer to load than a small folder takes to search, so it sees only

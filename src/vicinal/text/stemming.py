@@ -23,8 +23,8 @@ _CZECH_ENDING = re.compile(f"(?:{'|'.join(_CZECH_ENDINGS)})$", re.MULTILINE)
 _CZECH_SUFFIX = re.compile(r"(?<=...)(?:ova[lnt]|uj|[aie][ln]|[ie]t|n?ou?t|sk|n)$", re.MULTILINE)
 
 
-#: Gives the term of each word.
-ToTerms = Callable[[list[str]], list[str]]
+#: Gives the term of each word, both in UTF-8, which is what Snowball works in.
+ToTerms = Callable[[list[bytes]], list[bytes]]
 
 
 class _Snowball(threading.local):
@@ -33,7 +33,7 @@ class _Snowball(threading.local):
     def __init__(self, name: str) -> None:
         self._stem: ToTerms = Stemmer.Stemmer(name, 0).stemWords  # no cache: words come once
 
-    def __call__(self, words: list[str]) -> list[str]:
+    def __call__(self, words: list[bytes]) -> list[bytes]:
         return self._stem(words)
 
 
@@ -54,11 +54,12 @@ def lemmatiser(language: Language) -> ToTerms | None:
     code = {"no": "nb", "sr": "hbs"}.get(language.code, language.code)
     if code not in SUPPORTED_LANGUAGES:
         return stemmer(language)
-    return lambda words: [normalise(simplemma.lemmatize(word, code)) for word in words]
+    return lambda words: [normalise(simplemma.lemmatize(w.decode(), code)).encode() for w in words]
 
 
-def _stem_czech(snowball: ToTerms, words: list[str]) -> list[str]:
-    restored = _CZECH_ENDING.sub(lambda ending: _CZECH_ENDINGS[ending[0]], "\n".join(words))
-    stems = _CZECH_SUFFIX.sub("", "\n".join(snowball(restored.split("\n"))))
+def _stem_czech(snowball: ToTerms, words: list[bytes]) -> list[bytes]:
+    text = b"\n".join(words).decode()
+    restored = _CZECH_ENDING.sub(lambda ending: _CZECH_ENDINGS[ending[0]], text)
+    stems = _CZECH_SUFFIX.sub("", b"\n".join(snowball(restored.encode().split(b"\n"))).decode())
     # Endings soften k to c and h to z (matka, matce; Praha, Praze), so each pair counts as one.
-    return f"{stems}\n".replace("c\n", "k\n").replace("z\n", "h\n").split("\n")[:-1]
+    return f"{stems}\n".replace("c\n", "k\n").replace("z\n", "h\n").encode().split(b"\n")[:-1]

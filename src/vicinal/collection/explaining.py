@@ -46,7 +46,7 @@ class Explanation:
 def explain(ranker: Ranker, query: str, syntax: bool, number: int) -> Explanation:
     searcher, document = ranker.searcher, ranker.snapshot.document(number)
     shelf, plan = searcher.reader.shelf, plan_query(query, syntax, searcher.analyzer)
-    passages = range(*ranker.firsts[number : number + 2].tolist())
+    passages = ranker.passages.of(number)
     shares = searcher.term_scores(plan, passages)
     totals = sum((share.scores for share in shares), np.zeros(len(passages), np.float32))
     best, is_admitted = int(totals.argmax()), searcher.admits(plan, number)

@@ -44,14 +44,14 @@ class Hit:
     @property
     def passage(self) -> Passage:
         """The passage that gave the document its score."""
-        first = int(self._ranker.firsts[self._number])
+        first = self._ranker.passages.of(self._number).start
         return self.document.passages[self._best_passage - first]
 
     @cached_property
     def passages(self) -> list[Passage]:
         """The passages that match, best first."""
         ranker, passages = self._ranker, self.document.passages
-        numbers = range(*ranker.firsts[self._number : self._number + 2].tolist())
+        numbers = ranker.passages.of(self._number)
         shares = ranker.searcher.term_scores(self._hits._plan, numbers)
         totals = sum((share.scores for share in shares), np.zeros(len(numbers), np.float32))
         order = np.argsort(-totals, kind="stable")[: np.count_nonzero(totals)]
@@ -74,7 +74,7 @@ class Hit:
 
     @property
     def _number(self) -> int:
-        return self._ranker.document_of(self._best_passage)
+        return self._ranker.passages.owner(self._best_passage)
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Hit) and (self.id, self.score) == (other.id, other.score)

@@ -9,16 +9,17 @@ import numpy as np
 from vicinal.collection.conditions import Condition, from_dict, select
 from vicinal.collection.expressions import from_text
 from vicinal.collection.snapshot import Snapshot
-from vicinal.kernels.compiler import kernel
+from vicinal.kernels.compiler import helper, kernel
 from vicinal.kernels.machine import signed, unsigned
 from vicinal.kernels.ordered import lower_bound
 from vicinal.kernels.pinning import Pinned, unpin
-from vicinal.kernels.strings import PADDING, Strings, append_bytes
+from vicinal.kernels.strings import PADDING, Strings, append_bytes, bounds_of
 from vicinal.kernels.topk import NO_KEY, key_row, key_score
 from vicinal.kernels.types import F32, I64, U8, U32
 from vicinal.postings.collecting import EVERYTHING, Scope
+from vicinal.postings.passages import Passages
 from vicinal.postings.reading import Reader
-from vicinal.postings.searcher import Searcher, spread
+from vicinal.postings.searcher import Searcher
 
 Where = Mapping[str, Any] | str | None
 
@@ -51,24 +52,22 @@ class Ranker:
     def __init__(self, snapshot: Snapshot) -> None:
         self.snapshot = snapshot
         segments = [part.segment for part in snapshot.parts]
-        firsts, deleted, passages = [], [np.empty(0, np.int64)], 0
-        for part in snapshot.parts:
-            firsts.append(part.segment.firsts[:-1] + np.uint32(passages))
-            if len(part.deleted):
-                starts = part.segment.firsts[part.deleted].astype(np.int64)
-                sizes = part.segment.firsts[part.deleted + 1] - starts
-                deleted.append(spread(starts + passages, sizes))
-            passages += len(part.segment.index.lengths)
-        #: The number of each document's first passage, and then their total.
-        self.firsts = np.concatenate([*firsts, np.array([passages], np.uint32)])
+        deleted = [
+            part.deleted + base
+            for part, base in zip(snapshot.parts, snapshot.bases[:-1], strict=True)
+        ]
+        firsts = np.empty(0, np.uint32)
+        if any(len(segment.index.lengths) != segment.size for segment in segments):
+            firsts = bounds_of(np.concatenate([np.diff(segment.firsts) for segment in segments]))
+        self.passages = Passages(firsts, int(snapshot.bases[-1]))
         reader = Reader(
             [segment.index for segment in segments],
             [segment.file.name for segment in segments],
-            np.concatenate(deleted),
+            self.passages.of_all(np.concatenate([firsts[:0], *deleted])),
         )
-        self.searcher = Searcher(reader, self.firsts, snapshot.analyzer)
+        self.searcher = Searcher(reader, self.passages, snapshot.analyzer)
         self._segment_ids = Pinned(*(segment.ids.strings for segment in segments))
-        self._ids = Pinned(_Ids(self._segment_ids.address, snapshot.bases, self.searcher.owners))
+        self._ids = Pinned(_Ids(self._segment_ids.address, snapshot.bases, self.passages.owners))
         self.id_size = 1 + max((segment.longest_id for segment in segments), default=0)
         self._scopes: dict[Condition, Pinned[Scope]] = {}
 
@@ -93,10 +92,6 @@ class Ranker:
         size = _read_keys(keys, self._ids.address, scores, ids, ends)
         return Ranked(self, queries, syntax, keys, scores, ids.data[:size].tobytes(), ends.tolist())
 
-    def document_of(self, passage: int) -> int:
-        owners = self.searcher.owners
-        return int(owners[passage]) if len(owners) else passage
-
 
 @kernel
 def _read_keys(keys: I64, address: int, scores: F32, out: U8, ends: I64) -> int:
@@ -105,15 +100,20 @@ def _read_keys(keys: I64, address: int, scores: F32, out: U8, ends: I64) -> int:
     for query in range(len(keys)):
         count = 0
         while count < keys.shape[1] and keys[query, count] != NO_KEY:
-            key = keys[query, count]
-            scores[query, count] = key_score(key)
-            document = signed(ids.owners[key_row(key)]) if len(ids.owners) else key_row(key)
-            segment = lower_bound(ids.bases, signed(1), document + 1) - 1
-            data, bounds = unpin(Strings, ids.segments, segment)
-            row = document - signed(ids.bases[unsigned(segment)])
-            start, end = signed(bounds[unsigned(row)]), signed(bounds[unsigned(row + 1)])
+            scores[query, count] = key_score(keys[query, count])
+            count += 1
+        for rank in range(count):
+            data, start, end = _find_id(ids, key_row(keys[query, rank]))
             at = append_bytes(out, at, data, start, end) + 1
             out[unsigned(at - 1)] = 0
-            count += 1
         ends[2 * query], ends[2 * query + 1] = count, at
     return at
+
+
+@helper
+def _find_id(ids: _Ids, passage: int) -> tuple[U8, int, int]:
+    document = signed(ids.owners[passage]) if len(ids.owners) else passage
+    segment = lower_bound(ids.bases, signed(1), document + 1) - 1
+    data, bounds = unpin(Strings, ids.segments, segment)
+    row = document - signed(ids.bases[unsigned(segment)])
+    return data, signed(bounds[unsigned(row)]), signed(bounds[unsigned(row + 1)])

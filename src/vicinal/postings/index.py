@@ -48,7 +48,7 @@ class Index(NamedTuple):
             file.array("lists", np.uint8),
             file.array("list_bounds", np.uint32),
             file.array("lengths", np.uint32),
-            file.strings("words"),
+            file.strings("words", is_for_kernels=False),
             file.array("word_terms", np.uint32),
             file.array("word_forms", np.uint16),
         )

@@ -34,7 +34,7 @@ from vicinal.text.scanner import scan_keys, scan_words
 #: In a run of terms, marks the end of a query.
 END_OF_QUERY = -1
 
-_WORDS = 1 << 17
+_WORDS = 1 << 16
 _BYTES_PER_WORD = 16
 _CELLS = 1 << 27
 _MOST_PLACES = 1 << 24

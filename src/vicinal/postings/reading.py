@@ -85,15 +85,21 @@ class Reader:
 
 
 @helper
+def expect_term(shelf: Shelf, data: U8, start: int, end: int) -> None:
+    """Start loading what `locate_term` will need first."""
+    hashed = hash_bytes(data, start, end)
+    for segment in range(len(shelf.bases) - 1):
+        terms = unpin(_Segment, shelf.segments, segment).terms
+        prefetch(terms.slots, first_slot(terms, hashed))
+
+
+@helper
 def locate_term(shelf: Shelf, data: U8, start: int, end: int, numbers: I64) -> int:
     """Note the number of `data[start:end]` in each segment, and return its count of postings.
 
-    Each loop asks for the memory of the next, so the segments wait for theirs side by side.
+    The first loop asks for the memory of the second, so the segments wait for theirs side by side.
     """
     hashed, segments, total = hash_bytes(data, start, end), len(shelf.bases) - 1, signed(0)
-    for segment in range(segments):
-        terms = unpin(_Segment, shelf.segments, segment).terms
-        prefetch(terms.slots, first_slot(terms, hashed))
     for segment in range(segments):
         stored = unpin(_Segment, shelf.segments, segment)
         numbers[segment] = number = find(stored.terms, data, start, end, hashed)

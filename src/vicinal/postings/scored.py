@@ -33,9 +33,9 @@ from vicinal.kernels.machine import (
 )
 from vicinal.kernels.pinning import unpin
 from vicinal.kernels.strings import Strings
-from vicinal.kernels.types import F32, I64, ITEM_TYPES, U32
+from vicinal.kernels.types import F32, I64, ITEM_TYPES, U8, U32
 from vicinal.kernels.weights import K1, B, bm25_idf, bm25_saturation
-from vicinal.postings.reading import Shelf, locate_term, read_term
+from vicinal.postings.reading import Shelf, expect_term, locate_term, read_term
 
 END = 0xFFFFFFFF
 STRIDE = 4  # postings that a loop may take at a time
@@ -45,6 +45,7 @@ NO_ROOM = -(1 << 40)
 _ABSENT, _CLAIMED, _READY = range(3)
 _DENSE = 64  # a list gets a bitmap if it holds one passage in this many
 _FLOOR_STEPS = 7
+_AHEAD = 6
 
 
 class Postings(NamedTuple):
@@ -97,14 +98,17 @@ def make_lists(address: int, terms: I64, numbers: I64) -> int:
     lists, is_waiting = unpin(Lists, address, 0), True
     while is_waiting:
         is_waiting = False
-        for term in terms:
+        for i in range(len(terms)):
+            term, coming = terms[i], terms[min(i + _AHEAD, len(terms) - 1)]
+            if coming >= 0 and lists.states[coming] == _ABSENT:
+                expect_term(lists.shelf, *_spelling(lists, coming))
             if term < 0 or load_shared(lists.states, term) == _READY:
                 continue
             if not swap_shared(lists.states, term, _ABSENT, _CLAIMED):
                 is_waiting = True  # for another thread, which is microseconds from done
                 continue
-            start, end = signed(lists.terms.bounds[term]), signed(lists.terms.bounds[term + 1])
-            df = locate_term(lists.shelf, lists.terms.data, start, end, numbers)
+            data, start, end = _spelling(lists, term)
+            df = locate_term(lists.shelf, data, start, end, numbers)
             if df >= 0:
                 df = _take_cells(lists, term, df)
             if df >= 0:
@@ -179,6 +183,11 @@ def _count_reaching(owners: U32, passages: U32, scores: F32, least: float) -> in
             count += owners[passages[i]] != previous
             previous = signed(owners[passages[i]])
     return count
+
+
+@helper
+def _spelling(lists: Lists, term: int) -> tuple[U8, int, int]:
+    return lists.terms.data, signed(lists.terms.bounds[term]), signed(lists.terms.bounds[term + 1])
 
 
 @helper

@@ -11,6 +11,7 @@ from vicinal.kernels.types import F32, I64, U32, Mask
 from vicinal.postings.collecting import EVERYTHING, Scope
 from vicinal.postings.lexicon import END_OF_QUERY, Lexicon, OutOfRoomError
 from vicinal.postings.maxscore import top_keys
+from vicinal.postings.passages import Passages
 from vicinal.postings.plans import Pattern, Plan, plan_query
 from vicinal.postings.reading import Reader
 from vicinal.postings.scored import END
@@ -32,15 +33,10 @@ class TermScores(NamedTuple):
 
 
 class Searcher:
-    def __init__(self, reader: Reader, firsts: U32, analyzer: Analyzer) -> None:
-        """`firsts` holds the number of each document's first passage, and then their total."""
+    def __init__(self, reader: Reader, passages: Passages, analyzer: Analyzer) -> None:
         self.reader, self.analyzer = reader, analyzer
-        self._firsts, self._documents = firsts, len(firsts) - 1
-        #: The document of each passage; empty if each document has one passage.
-        self.owners = np.empty(0, np.uint32)
-        if self._documents != firsts[-1]:
-            self.owners = np.repeat(np.arange(self._documents, dtype=np.uint32), np.diff(firsts))
-        self._lexicon = Lexicon(reader, self.owners, analyzer)
+        self._passages, self._owners = passages, passages.owners
+        self._lexicon = Lexicon(reader, self._owners, analyzer)
 
     def scope(self, documents: Mask) -> Pinned[Scope]:
         """The form of a filter that searches fastest."""
@@ -84,14 +80,16 @@ class Searcher:
             try:
                 return work(lexicon, *arguments)
             except OutOfRoomError:
-                lexicon = self._lexicon = Lexicon(self.reader, self.owners, self.analyzer, scale)
+                lexicon = self._lexicon = Lexicon(self.reader, self._owners, self.analyzer, scale)
                 scale *= 2
 
     def _run_plan(self, lexicon: Lexicon, plan: Plan, k: int, scope: Scope) -> I64:
         terms = np.append(lexicon.named_terms(plan.terms), END_OF_QUERY)
         allowed, passages = scope
         if plan.excluded:
-            allowed = allowed.copy() if len(allowed) else np.ones(self._documents, np.bool_)
+            allowed = (
+                allowed.copy() if len(allowed) else np.ones(self._passages.documents, np.bool_)
+            )
             for pattern in plan.excluded:
                 allowed[self._having(lexicon, pattern)] = False
         if plan.required:
@@ -111,22 +109,12 @@ class Searcher:
             for places, at in parts[1:]:
                 starts = _common([starts + at, places]) - at
             passages = (starts >> 32).astype(np.uint32)
-        documents = self.owners[passages] if len(self.owners) else passages
+        documents = self._owners[passages] if len(self._owners) else passages
         is_first: Mask = np.append(True, documents[1:] != documents[:-1])[: len(documents)]
         return documents[is_first]
 
     def _passages_of(self, documents: I64 | U32) -> U32:
-        passages = documents
-        if len(self.owners):
-            firsts = self._firsts[documents].astype(np.int64)
-            passages = spread(firsts, self._firsts[documents + 1] - firsts)
-        return np.append(passages, END).astype(np.uint32)
-
-
-def spread(firsts: I64, sizes: I64) -> I64:
-    """The numbers of all the ranges `[first, first + size)`."""
-    shifts: I64 = np.repeat(firsts - (np.cumsum(sizes) - sizes), sizes)
-    return np.arange(len(shifts)) + shifts
+        return np.append(self._passages.of_all(documents), END).astype(np.uint32)
 
 
 def _common(ascending: Sequence[Numbers]) -> Numbers:

@@ -72,13 +72,13 @@ class ArrayFile:
             self.require(is_expected and at % _ALIGNMENT == 0 <= at, f"{name} has a wrong layout")
             return np.ndarray(shape, dtype, self._content, at)
 
-    def strings(self, name: str) -> Strings:
-        """Strings that were saved with `prefixed`, checked so that kernels may read them."""
+    def strings(self, name: str, is_for_kernels: bool = True) -> Strings:
+        """Strings that were saved with `prefixed`, checked if kernels are to read them."""
         data, bounds = self.array(f"{name}.data", np.uint8), self.array(f"{name}.bounds", np.uint32)
         self.require(
             len(bounds)
             and int(bounds[-1]) + len(PADDING) <= len(data)
-            and (bounds[:-1] <= bounds[1:]).all(),
+            and (not is_for_kernels or (bounds[:-1] <= bounds[1:]).all()),
             f"the bounds of its {name} are out of order",
         )
         return Strings(data, bounds)

@@ -1,0 +1,35 @@
+"""Which passages belong to which document."""
+
+import numpy as np
+
+from vicinal.kernels.types import I64, U32
+
+
+class Passages:
+    """`firsts` holds the number of each document's first passage, and then their total.
+
+    It is empty if each document has one passage, and then so is `owners`.
+    """
+
+    def __init__(self, firsts: U32, documents: int) -> None:
+        self._firsts, self.documents = firsts, documents
+        #: The document of each passage.
+        self.owners = firsts
+        if len(firsts):
+            self.owners = np.repeat(np.arange(documents, dtype=np.uint32), np.diff(firsts))
+
+    def owner(self, passage: int) -> int:
+        return int(self.owners[passage]) if len(self.owners) else passage
+
+    def of(self, document: int) -> range:
+        if len(self.owners):
+            return range(*self._firsts[document : document + 2].tolist())
+        return range(document, document + 1)
+
+    def of_all(self, documents: I64 | U32) -> I64:
+        if not len(self.owners):
+            return documents.astype(np.int64)
+        firsts = self._firsts[documents].astype(np.int64)
+        sizes = self._firsts[documents + 1] - firsts
+        shifts: I64 = np.repeat(firsts - (np.cumsum(sizes) - sizes), sizes)
+        return np.arange(len(shifts)) + shifts

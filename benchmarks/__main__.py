@@ -5,7 +5,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks import building, quality, searching, starting
+from benchmarks import building, quality, searching, starting, vector_space
 from benchmarks.inputs import WORKLOADS
 from benchmarks.measuring import Report
 
@@ -15,6 +15,9 @@ JOBS = {
     "scale": building.run_at_scale,
     "start": starting.run,
     "quality": quality.run,
+    "tfidf": vector_space.run_tfidf,
+    "lsi": vector_space.run_lsi,
+    "projection": vector_space.run_projection,
 }
 
 parser = argparse.ArgumentParser("python -m benchmarks", description=__doc__)

@@ -1,7 +1,9 @@
 """The exceptions that vicinal raises. Each message is one line that names the cause."""
 
+import math
 import reprlib
-from numbers import Integral
+from collections.abc import Collection
+from numbers import Integral, Real
 
 
 class VicinalError(Exception):
@@ -65,10 +67,25 @@ def describe(value: object) -> str:
     return "None" if value is None else f"{type(value).__name__} {reprlib.repr(value)}"
 
 
-def positive(name: str, value: object) -> int:
-    """`value` as an int, provided that it is a whole number above zero."""
-    if type(value) is int and value > 0:
+def positive(name: str, value: object, least: int = 1) -> int:
+    """`value` as an int, provided that it is a whole number of `least` or more."""
+    if type(value) is int and value >= least:
         return value
-    if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < 1:
-        raise InputError(f"{name} must be a whole number of at least 1, not {describe(value)}")
+    if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
+        raise InputError(
+            f"{name} must be a whole number of at least {least}, not {describe(value)}"
+        )
     return int(value)
+
+
+def number(name: str, value: object, low: float = -math.inf, high: float = math.inf) -> float:
+    """`value` as a float, provided that it is a finite number from `low` to `high`."""
+    if isinstance(value, Real) and math.isfinite(value) and low <= float(value) <= high:
+        return float(value)
+    raise InputError(f"{name} must be a number from {low:g} to {high:g}, not {describe(value)}")
+
+
+def one_of(name: str, value: object, allowed: Collection[str]) -> str:
+    if not isinstance(value, str) or value not in allowed:
+        raise InputError(f"{name} must be one of {', '.join(allowed)}; not {describe(value)}")
+    return value

@@ -16,7 +16,7 @@ from vicinal.collection.ranking import Ranker, Where
 from vicinal.collection.snapshot import Snapshot
 from vicinal.errors import InputError, describe, positive
 from vicinal.kernels.strings import pack
-from vicinal.kernels.threads import available_cores, map_threads
+from vicinal.kernels.threads import map_threads, thread_count
 from vicinal.store.folders import Folder, MemoryFolder
 from vicinal.text.analyzer import Analyzer
 
@@ -157,7 +157,7 @@ class Collection:
 
         size = min(_QUERIES_PER_TASK, _BYTES_PER_TASK // (k * (12 + ranker.id_size)) + 1)
         tasks = [listed[start : start + size] for start in range(0, len(listed), size)]
-        return list(chain.from_iterable(map_threads(run, tasks, _thread_count(threads))))
+        return list(chain.from_iterable(map_threads(run, tasks, thread_count(threads))))
 
     def explain(self, query: str, id: str | int, *, syntax: bool = False) -> Explanation:
         """How a document's score for a query comes about."""
@@ -227,7 +227,7 @@ class Collection:
         return ranker, min(positive("k", k), ranker.snapshot.size or 1)
 
     def _commit(self, threads: int | None) -> AbstractContextManager[Commit]:
-        return committing(self._folder, self._seen[1], _thread_count(threads), self._remember)
+        return committing(self._folder, self._seen[1], thread_count(threads), self._remember)
 
     def _remember(self, committed: Snapshot) -> None:
         # Called under the writer's lock, so the stamp is that of this very commit.
@@ -249,7 +249,3 @@ def _iterable(name: str, values: Any) -> Iterable[Any]:
     if is_table or isinstance(values, str | bytes) or not isinstance(values, Iterable):
         raise InputError(f"{name} must be a list or another iterable, not {describe(values)}")
     return values
-
-
-def _thread_count(threads: int | None) -> int:
-    return available_cores() if threads is None else positive("threads", threads)

@@ -56,7 +56,7 @@ def explain(ranker: Ranker, query: str, syntax: bool, number: int) -> Explanatio
             float(scores[best]),
             searcher.count(term, passages[best]),
             df,
-            plain(bm25_idf)(df, shelf.live),
+            float(plain(bm25_idf)(df, shelf.live)),
         )
         for term, df, scores in shares
     )

@@ -6,6 +6,7 @@ references and compile in half the time. Their callers hand them every array tha
 
 import logging
 import os
+import re
 import tempfile
 from collections.abc import Callable
 from contextlib import suppress
@@ -20,6 +21,7 @@ from numba.core import caching, event
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
+_IS_COMPILED = re.compile(rb"\n@(kernel|helper|routine)")
 _OPTIONS = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
 
 
@@ -67,8 +69,11 @@ class _Cache(caching.FunctionCache):  # type: ignore[misc]
 @cache
 def _cache_folder() -> Path | None:
     """A writable folder named after the sources, as Numba misses edits to a kernel's callees."""
-    sources = (path.read_bytes() for path in sorted(Path(__file__).parents[1].glob("*/*.py")))
-    digest = xxhash.xxh3_64(b"".join(text for text in sources if b"kernels.compiler" in text))
+    digest = xxhash.xxh3_64()
+    for path in sorted(Path(__file__).parents[1].glob("*/*.py")):
+        source = path.read_bytes()
+        if path.parent.name in ("kernels", "text") or _IS_COMPILED.search(source):
+            digest.update(source)
     root = os.environ.get("VICINAL_CACHE") or platformdirs.user_cache_dir("vicinal")
     folder = Path(root, f"kernels-{digest.hexdigest()}")
     with suppress(OSError):

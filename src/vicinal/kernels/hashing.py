@@ -47,10 +47,30 @@ class StringSet(NamedTuple):
         return StringSet(data, self.bounds[: count + 1], self.slots)
 
 
+class GrowingSet:
+    """Numbers strings that come a lot at a time."""
+
+    def __init__(self) -> None:
+        self._known, self.count = StringSet.with_room(0, 0), 0
+
+    @property
+    def strings(self) -> Strings:
+        return Strings(self._known.data, self._known.bounds[: self.count + 1])
+
+    def add(self, spans: Spans) -> U32:
+        numbers = np.empty(len(spans.starts), np.uint32)
+        room = self.count + len(numbers)
+        size = int(self._known.bounds[self.count]) + spans.total_size()
+        if room >= len(self._known.bounds) or size + len(PADDING) > len(self._known.data):
+            self._known = self._known.enlarged(self.count, 2 * room, 2 * size)
+        self.count, _ = insert_all(self._known, self.count, spans, numbers)
+        return numbers
+
+
 def number_strings(spans: Spans) -> tuple[U32, StringSet]:
     """Each string's number, and the distinct strings."""
     numbers = np.empty(len(spans.starts), np.uint32)
-    found = StringSet.with_room(len(numbers), int(spans.ends.sum()) - int(spans.starts.sum()))
+    found = StringSet.with_room(len(numbers), spans.total_size())
     count, _ = insert_all(found, 0, spans, numbers)
     return numbers, found.first(count)
 

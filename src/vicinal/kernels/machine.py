@@ -20,17 +20,17 @@ single = cast(Callable[[Any], float], np.float32)
 WORD = ir.IntType(64)
 
 
-def _operation(define: Function) -> Callable[..., Any]:
+def operation(define: Function) -> Callable[..., Any]:
     return cast(Callable[..., Any], intrinsic(define))
 
 
-def _address(context: Any, builder: Any, signature: Any, arguments: Any, pointee: Any) -> Any:
+def address_of(context: Any, builder: Any, signature: Any, arguments: Any, pointee: Any) -> Any:
     """A pointer to `array[at]`, for an operation whose arguments start with those two."""
     array = context.make_array(signature.args[0])(context, builder, arguments[0])
     return builder.bitcast(builder.gep(array.data, [arguments[1]]), pointee.as_pointer())
 
 
-def _repeat(builder: Any, value: Any, lanes: int) -> Any:
+def repeated(builder: Any, value: Any, lanes: int) -> Any:
     empty, index = ir.Constant(ir.VectorType(value.type, lanes), None), ir.IntType(32)
     first = builder.insert_element(empty, value, index(0))
     return builder.shuffle_vector(first, first, ir.Constant(ir.VectorType(index, lanes), None))
@@ -47,32 +47,32 @@ def make_array(context: Any, builder: Any, kind: Any, data: Any, size: Any) -> A
     return array._getvalue()
 
 
-@_operation
+@operation
 def load_word(_: Any, data: Any, at: Any) -> Any:
     """The eight bytes at `data[at]`, as a little-endian integer."""
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return builder.load(_address(context, builder, signature, arguments, WORD), align=1)
+        return builder.load(address_of(context, builder, signature, arguments, WORD), align=1)
 
     return types.int64(data, types.int64), emit
 
 
-@_operation
+@operation
 def store_word(_: Any, data: Any, at: Any, word: Any) -> Any:
     """Write the eight bytes at `data[at]`."""
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        builder.store(arguments[2], _address(context, builder, signature, arguments, WORD), 1)
+        builder.store(arguments[2], address_of(context, builder, signature, arguments, WORD), 1)
 
     return types.void(data, types.int64, types.int64), emit
 
 
-@_operation
+@operation
 def prefetch(_: Any, array: Any, at: Any) -> Any:
     """Start loading the cache line of `array[at]`. Harmless out of bounds."""
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        address = _address(context, builder, signature, arguments, ir.IntType(8))
+        address = address_of(context, builder, signature, arguments, ir.IntType(8))
         flag = ir.IntType(32)
         kind = ir.FunctionType(ir.VoidType(), [address.type, flag, flag, flag])
         function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
@@ -81,13 +81,13 @@ def prefetch(_: Any, array: Any, at: Any) -> Any:
     return types.void(array, types.int64), emit
 
 
-@_operation
+@operation
 def count_ones(_: Any, word: Any) -> Any:
     """How many bits are set."""
     return types.int64(types.int64), lambda _, builder, __, arguments: builder.ctpop(*arguments)
 
 
-@_operation
+@operation
 def bit_length(_: Any, word: Any) -> Any:
     """Python's `int.bit_length`, for a value that is not negative."""
 
@@ -97,7 +97,7 @@ def bit_length(_: Any, word: Any) -> Any:
     return types.int64(types.int64), emit
 
 
-@_operation
+@operation
 def lowest_bit(_: Any, word: Any) -> Any:
     """The place of the lowest bit that is set."""
 
@@ -107,53 +107,53 @@ def lowest_bit(_: Any, word: Any) -> Any:
     return types.int64(types.int64), emit
 
 
-@_operation
+@operation
 def which_reach(_: Any, values: Any, at: Any, least: Any) -> Any:
     """A bit for each of the 64 float32 `values` from `at`: whether it is `least` or more."""
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         vector = ir.VectorType(ir.FloatType(), 64)
-        loaded = builder.load(_address(context, builder, signature, arguments, vector), align=4)
-        limits = _repeat(builder, arguments[2], 64)
+        loaded = builder.load(address_of(context, builder, signature, arguments, vector), align=4)
+        limits = repeated(builder, arguments[2], 64)
         return builder.bitcast(builder.fcmp_ordered(">=", loaded, limits), WORD)
 
     return types.int64(values, types.int64, types.float32), emit
 
 
-@_operation
+@operation
 def load_shared(_: Any, words: Any, at: Any) -> Any:
     """`words[at]`, and with it all that another thread wrote before it changed that word."""
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        address = _address(context, builder, signature, arguments, WORD)
+        address = address_of(context, builder, signature, arguments, WORD)
         return builder.load_atomic(address, "acquire", 8)
 
     return types.int64(words, types.int64), emit
 
 
-@_operation
+@operation
 def add_shared(_: Any, words: Any, at: Any, amount: Any) -> Any:
     """Add to `words[at]` in one step, and return what it was."""
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        address = _address(context, builder, signature, arguments, WORD)
+        address = address_of(context, builder, signature, arguments, WORD)
         return builder.atomic_rmw("add", address, arguments[2], "seq_cst")
 
     return types.int64(words, types.int64, types.int64), emit
 
 
-@_operation
+@operation
 def swap_shared(_: Any, words: Any, at: Any, expected: Any, new: Any) -> Any:
     """Change `words[at]` in one step if it is as expected, and say whether it was."""
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        address = _address(context, builder, signature, arguments, WORD)
+        address = address_of(context, builder, signature, arguments, WORD)
         return builder.extract_value(builder.cmpxchg(address, *arguments[2:], "seq_cst"), 1)
 
     return types.boolean(words, types.int64, types.int64, types.int64), emit
 
 
-@_operation
+@operation
 def float_bits(_: Any, value: Any) -> Any:
     """The bits of a float32. For values that are not negative, they sort as the values do."""
 
@@ -163,7 +163,7 @@ def float_bits(_: Any, value: Any) -> Any:
     return types.int64(types.float32), emit
 
 
-@_operation
+@operation
 def bits_float(_: Any, bits: Any) -> Any:
     """The inverse of `float_bits`."""
 
@@ -173,7 +173,7 @@ def bits_float(_: Any, bits: Any) -> Any:
     return types.float32(types.int64), emit
 
 
-@_operation
+@operation
 def as_array(_: Any, data: Any) -> Any:
     """A `bytes` argument as an array, to be read only. It is quicker to pass than an array is."""
     result = types.Array(types.uint8, 1, "C")
@@ -185,7 +185,7 @@ def as_array(_: Any, data: Any) -> Any:
     return result(data), emit
 
 
-@_operation
+@operation
 def local_cells(_: Any) -> Any:
     """An array of 256 uint32 that lasts until the calling function returns."""
     result = types.Array(types.uint32, 1, "C")
@@ -198,12 +198,14 @@ def local_cells(_: Any) -> Any:
     return result(), emit
 
 
-@_operation
+@operation
 def view(_: Any, array: Any, start: Any, stop: Any) -> Any:
     """`array[start:stop]` without the slice arithmetic, which is slow to run and to compile."""
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        data = _address(context, builder, signature, arguments, context.get_data_type(array.dtype))
+        data = address_of(
+            context, builder, signature, arguments, context.get_data_type(array.dtype)
+        )
         return make_array(context, builder, array, data, builder.sub(arguments[2], arguments[1]))
 
     return array(array, types.int64, types.int64), emit

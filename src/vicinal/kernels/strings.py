@@ -11,7 +11,7 @@ import numpy as np
 
 from vicinal.kernels.compiler import helper, kernel
 from vicinal.kernels.machine import load_word, signed, store_word, unsigned
-from vicinal.kernels.types import U8, U32
+from vicinal.kernels.types import U8, U32, Mask
 
 PADDING = bytes(8)
 NEWLINE = 0x0A
@@ -25,6 +25,9 @@ class Spans(NamedTuple):
     data: U8
     starts: U32
     ends: U32
+
+    def total_size(self) -> int:
+        return int(self.ends.sum()) - int(self.starts.sum())
 
 
 class Strings(NamedTuple):
@@ -40,6 +43,11 @@ class Strings(NamedTuple):
     @property
     def spans(self) -> Spans:
         return Spans(self.data, self.bounds[:-1], self.bounds[1:])
+
+    def lengths(self) -> U32:
+        """Of each string, in characters."""
+        before = bounds_of(self.data & 0xC0 != 0x80)
+        return np.diff(before[self.bounds])
 
     def at(self, number: int) -> bytes:
         return self.data[self.bounds[number] : self.bounds[number + 1]].tobytes()
@@ -63,7 +71,7 @@ def padded(data: bytes) -> U8:
     return np.frombuffer(bytearray(data + PADDING), np.uint8)
 
 
-def bounds_of(sizes: Sequence[int] | U32) -> U32:
+def bounds_of(sizes: Sequence[int] | U32 | Mask) -> U32:
     bounds = np.zeros(len(sizes) + 1, np.uint32)
     np.cumsum(sizes, dtype=np.uint32, out=bounds[1:])
     return bounds

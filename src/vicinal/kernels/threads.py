@@ -6,11 +6,16 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from typing import Any, TypeVar
 
+from vicinal.errors import positive
+
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 
-def available_cores() -> int:
+def thread_count(threads: int | None) -> int:
+    """The number that a user asked for, or else one for each core."""
+    if threads is not None:
+        return positive("threads", threads)
     if hasattr(os, "sched_getaffinity"):
         return len(os.sched_getaffinity(0))
     return os.cpu_count() or 1

@@ -1,6 +1,8 @@
-"""BM25 (Robertson and Zaragoza, 2009)."""
+"""BM25 (Robertson and Zaragoza, 2009). As plain Python these take arrays too."""
 
-import math
+from typing import Any
+
+import numpy as np
 
 from vicinal.kernels.compiler import helper
 
@@ -9,13 +11,13 @@ B = 0.75
 
 
 @helper
-def bm25_idf(df: int, total: int) -> float:
+def bm25_idf(df: Any, total: int) -> Any:
     """The rarity of a term found in `df` of `total` passages. Always above zero."""
-    return math.log1p((total - df + 0.5) / (df + 0.5))
+    return np.log1p((total - df + 0.5) / (df + 0.5))
 
 
 @helper
-def bm25_saturation(count: float, relative_length: float, k1: float, b: float) -> float:
+def bm25_saturation(count: Any, relative_length: Any, k1: float, b: float) -> Any:
     """What `count` occurrences are worth in a passage of that length over the mean length."""
-    one = type(count)(1)  # a plain 1 would turn float32 into float64
+    one = np.float32(1)  # a plain 1 would turn float32 into float64
     return count * (k1 + one) / (count + k1 * (one - b + b * relative_length))

@@ -17,11 +17,10 @@ from typing import NamedTuple
 import numpy as np
 
 from vicinal.kernels.hashing import StringSet
-from vicinal.kernels.strings import Spans, Strings
+from vicinal.kernels.ordered import HEAD
+from vicinal.kernels.strings import Strings
 from vicinal.kernels.types import U8, U16, U32
 from vicinal.store.arrays import ArrayFile, Arrays, prefixed
-
-HEAD = 8  # words are ordered by this many bytes only, which sorts as fast as integers do
 
 
 class Index(NamedTuple):
@@ -71,9 +70,3 @@ class Index(NamedTuple):
         if head != prefix:
             return np.array([n for n in found if self.words.at(n).startswith(prefix)], np.uint32)
         return np.arange(found.start, found.stop, dtype=np.uint32)
-
-
-def order_by_head(words: Spans) -> U32:
-    windows = np.ndarray(len(words.data) - HEAD + 1, ">u8", words.data, strides=(1,))
-    beyond = 8 * (HEAD - np.minimum(words.ends - words.starts, HEAD)).astype(np.uint64)
-    return np.argsort(windows[words.starts] >> beyond << beyond).astype(np.uint32)

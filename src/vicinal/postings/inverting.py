@@ -6,9 +6,10 @@ import numpy as np
 
 from vicinal.kernels.compiler import kernel
 from vicinal.kernels.machine import signed, unsigned
+from vicinal.kernels.ordered import order_by_head
 from vicinal.kernels.strings import PADDING, take
 from vicinal.kernels.types import I64, U8, U16, U32, Mask
-from vicinal.postings.index import Index, order_by_head
+from vicinal.postings.index import Index
 from vicinal.postings.packing import pack
 from vicinal.text.corpus import Corpus, Vocabulary
 

@@ -16,6 +16,7 @@ from numpy.typing import NDArray
 from vicinal.errors import DamagedError
 from vicinal.kernels.hashing import StringSet
 from vicinal.kernels.strings import PADDING, Strings
+from vicinal.kernels.types import Floats
 
 MAGIC = b"vicinal\n"
 _ALIGNMENT = 64
@@ -54,13 +55,13 @@ def parsing(file: str) -> Iterator[None]:
 class ArrayFile:
     """The arrays of a file, as views of its content. Their values are not yet checked."""
 
-    def __init__(self, name: str, content: mmap | bytearray) -> None:
+    def __init__(self, name: str, content: mmap | bytearray | memoryview) -> None:
         self.name = name
         self._content = content
         self.require(content[: len(MAGIC)] == MAGIC, "it does not start as a vicinal file does")
         self._body = _HEADER_START + int.from_bytes(content[len(MAGIC) : _HEADER_START], "little")
         with parsing(name):
-            header = json.loads(content[_HEADER_START : self._body])
+            header = json.loads(bytes(content[_HEADER_START : self._body]))
             self.notes: dict[str, Any] = dict(header["notes"])
             self._places = header["arrays"]
 
@@ -71,6 +72,11 @@ class ArrayFile:
             is_expected = place["type"] == np.dtype(dtype).str and len(shape) == dimensions
             self.require(is_expected and at % _ALIGNMENT == 0 <= at, f"{name} has a wrong layout")
             return np.ndarray(shape, dtype, self._content, at)
+
+    def floats(self, name: str, dimensions: int) -> Floats:
+        with parsing(self.name):
+            is_single = self._places[name]["type"] == np.dtype(np.float32).str
+        return self.array(name, np.float32 if is_single else np.float64, dimensions)
 
     def strings(self, name: str, is_for_kernels: bool = True) -> Strings:
         """Strings that were saved with `prefixed`, checked if kernels are to read them."""

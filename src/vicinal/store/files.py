@@ -14,7 +14,7 @@ from vicinal.store.folders import MANIFEST, Folder
 
 FORMAT_VERSION = 1
 
-_FILE_NAME = re.compile(r"[0-9a-f]{16}\.(segment|deleted)")
+_FILE_NAME = re.compile(r"[0-9a-f]{16}\.(segment|deleted|vectors|model)")
 
 
 class FileEntry(NamedTuple):
@@ -27,7 +27,7 @@ def write_file(folder: Folder, kind: str, arrays: Arrays, notes: Mapping[str, An
     """Write arrays under a new name. They are part of nothing until a manifest names them."""
     name, pieces = f"{os.urandom(8).hex()}.{kind}", lay_out(arrays, notes)
     folder.write(name, pieces)
-    return FileEntry(name, sum(map(len, pieces)), _checksum(pieces))
+    return FileEntry(name, sum(map(len, pieces)), checksum(pieces))
 
 
 def read_file(folder: Folder, entry: FileEntry, *, verify: bool = False) -> ArrayFile:
@@ -37,7 +37,7 @@ def read_file(folder: Folder, entry: FileEntry, *, verify: bool = False) -> Arra
     content, name = folder.read(entry.name), shown(folder, entry.name)
     if len(content) != entry.size:
         raise DamagedError(name, f"it has {len(content)} bytes where {entry.size} were written")
-    if verify and _checksum([memoryview(content)]) != entry.checksum:
+    if verify and checksum([memoryview(content)]) != entry.checksum:
         raise DamagedError(name, "it fails its checksum")
     return ArrayFile(name, content)
 
@@ -60,21 +60,25 @@ def parse_manifest(folder: Folder, raw: bytes) -> dict[str, Any]:
         manifest = json.loads(raw)
         if "vicinal" not in manifest:
             raise StoreError(f"{folder.path} is not a collection: its {MANIFEST} is not vicinal's")
-        if (version := manifest["vicinal"]) != FORMAT_VERSION:
-            raise StoreError(
-                f"{folder.path} has format version {version!r}, and this release of vicinal "
-                f"reads version {FORMAT_VERSION}; upgrade vicinal to open it"
-            )
+        check_version(folder.path, manifest["vicinal"])
         if manifest["checksum"] != _json_checksum(manifest["content"]):
             raise DamagedError(name, "it fails its checksum")
         return dict(manifest["content"])
+
+
+def check_version(path: object, version: object) -> None:
+    if version != FORMAT_VERSION:
+        raise StoreError(
+            f"{path} has format version {version!r}, and this release of vicinal "
+            f"reads version {FORMAT_VERSION}; upgrade vicinal to open it"
+        )
 
 
 def shown(folder: Folder, name: str) -> str:
     return str(folder.path / name) if folder.path else name
 
 
-def _checksum(pieces: Iterable[bytes | memoryview]) -> str:
+def checksum(pieces: Iterable[bytes | memoryview]) -> str:
     digest = xxhash.xxh3_64()
     for piece in pieces:
         digest.update(piece)
@@ -82,4 +86,4 @@ def _checksum(pieces: Iterable[bytes | memoryview]) -> str:
 
 
 def _json_checksum(content: object) -> str:
-    return _checksum([json.dumps(content, sort_keys=True).encode()])
+    return checksum([json.dumps(content, sort_keys=True).encode()])

@@ -167,6 +167,20 @@ def _busy(what: object) -> StoreError:
     return StoreError(f"another writer has held {what} for {LOCK_SECONDS:g} s; try again later")
 
 
+def replace_file(path: Path, pieces: Pieces) -> None:
+    """Write a file, durably. Until it is whole, one that was there stays."""
+    path = path.resolve()
+    folder, pending = DiskFolder(path.parent), f".{os.urandom(8).hex()}.partial"
+    try:
+        folder.write(pending, pieces)
+        (path.parent / pending).replace(path)
+        sync_folder(path.parent)
+    except OSError as error:
+        raise StoreError(f"cannot write {path}: {error.strerror or error}") from error
+    finally:
+        folder.remove(pending)
+
+
 def sync_folder(path: Path) -> None:
     """Make a folder's list of names durable. Windows has no way to, and no need."""
     if os.name == "posix":

@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
-from copy import copy
 from itertools import compress, count
 from types import EllipsisType
 from typing import Any, NamedTuple
@@ -143,7 +142,8 @@ class Analyzer:
         self, languages: Mapping[Script, Language], decided: Iterable[Script] = ()
     ) -> "Analyzer":
         """This analyzer, with these languages for their scripts."""
-        changed = copy(self)
+        changed = object.__new__(Analyzer)
+        vars(changed).update(vars(self))
         changed.languages = self.languages | dict(languages)
         changed.undecided = self.undecided.difference(decided)
         if changed.languages != self.languages:
@@ -164,6 +164,10 @@ class Analyzer:
         analyzer = cls(saved["language"], stop_words=saved["stop_words"], lemmas=saved["lemmas"])
         chosen = {Script[name]: find_language(code) for name, code in saved["languages"].items()}
         return analyzer.choosing(chosen, set(Script) - {Script[n] for n in saved["undecided"]})
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # Stemmers cannot be sent to another process, and the settings are all that matters.
+        return Analyzer.from_json, (self.to_json(),)
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Analyzer) and self.to_json() == other.to_json()

@@ -1,6 +1,7 @@
 """What the scanner needs to know of each character, as a table with 16 bits for each."""
 
 import unicodedata
+from collections.abc import Callable
 from enum import IntEnum
 from typing import NamedTuple
 
@@ -70,36 +71,47 @@ def classify(character: str) -> int:
     return LETTER | Script.__members__.get(block, Script.NONE) | unusual
 
 
-def _lowered(code: int) -> int:
-    normal = normalise(chr(code))
-    is_simple = chr(code).isalpha() and len(normal) == 1 and ord(normal) // PAGE == code // PAGE
-    return int.from_bytes((normal if is_simple else chr(code)).encode(), "little")
-
-
 def _is_ideograph(character: str) -> bool:
     return "\u4e00" <= character <= "\u9fff"
 
 
-class CharacterTable(NamedTuple):
-    """Classes by code point, filled a page at a time: all of Unicode would take seconds."""
+class Characters(NamedTuple):
+    """A table as kernels see it."""
 
-    classes: U16
+    classes: U16  # by code point
     lowered: U16  # for a character of two bytes, the UTF-8 of its lower case
-    filled: Mask
+    filled: Mask  # by page
     wanted: Mask
+    longest: int  # the bytes of a word that count
 
-    @classmethod
-    def new(cls) -> "CharacterTable":
-        pages = np.zeros(0x110000 // PAGE, np.bool_)
-        table = cls(np.zeros(0x110000, np.uint16), np.zeros(0x800, np.uint16), pages, pages.copy())
-        table.wanted[0] = True  # ASCII, which the scanner does not ask for
-        table.fill_wanted()
-        return table
+
+class CharacterTable:
+    """Is filled a page at a time: all of Unicode would take seconds."""
+
+    def __init__(
+        self, classify: Callable[[str], int], lower: Callable[[str], str], longest: int
+    ) -> None:
+        self._classify, self._lower = classify, lower
+        classes, lowered = np.zeros(0x110000, np.uint16), np.zeros(0x800, np.uint16)
+        filled, wanted = np.zeros((2, len(classes) // PAGE), np.bool_)
+        self.characters = Characters(classes, lowered, filled, wanted, longest)
+        wanted[0] = True  # ASCII, which the scanner does not ask for
+        self.fill_wanted()
 
     def fill_wanted(self) -> None:
-        for page in np.flatnonzero(self.wanted & ~self.filled).tolist():
+        classes, lowered, filled, wanted, _ = self.characters
+        for page in np.flatnonzero(wanted & ~filled).tolist():
             codes = range(page * PAGE, (page + 1) * PAGE)
-            self.classes[codes.start : codes.stop] = [classify(chr(code)) for code in codes]
-            if 0 < codes.start < len(self.lowered):
-                self.lowered[codes.start : codes.stop] = list(map(_lowered, codes))
-            self.filled[page] = True
+            classes[codes.start : codes.stop] = [self._classify(chr(code)) for code in codes]
+            if 0 < codes.start < len(lowered):
+                lowered[codes.start : codes.stop] = list(map(self._lowered, codes))
+            filled[page] = True
+
+    def _lowered(self, code: int) -> int:
+        low = self._lower(chr(code))
+        is_simple = chr(code).isalpha() and len(low) == 1 and ord(low) // PAGE == code // PAGE
+        return int.from_bytes((low if is_simple else chr(code)).encode(), "little")
+
+
+#: The engine's rules.
+CHARACTERS = CharacterTable(classify, normalise, longest=255)

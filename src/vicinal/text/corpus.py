@@ -1,5 +1,6 @@
 """Analysing many texts at once: scan and number their words, then stem each distinct word once."""
 
+from collections.abc import Iterator
 from typing import NamedTuple, TypeVar
 
 import numpy as np
@@ -11,9 +12,9 @@ from vicinal.kernels.machine import signed, unsigned, view
 from vicinal.kernels.strings import Spans, decode, encode, split_lines, take_lines
 from vicinal.kernels.types import I64, U8, U32, Mask
 from vicinal.text.analyzer import STOP, Analyzer
-from vicinal.text.characters import SCRIPT, UNUSUAL, CharacterTable, Script
+from vicinal.text.characters import CHARACTERS, SCRIPT, UNUSUAL, Characters, CharacterTable, Script
 from vicinal.text.folding import fold
-from vicinal.text.scanner import CHARACTERS, Tokens, lower, scan_text
+from vicinal.text.scanner import Tokens, lower, scan_text
 
 Item = TypeVar("Item", bound=np.generic)
 
@@ -70,7 +71,8 @@ class _Reading(NamedTuple):
 class CorpusReader:
     """Makes a corpus of texts that come a chunk at a time, and so stay in the cache."""
 
-    def __init__(self) -> None:
+    def __init__(self, table: CharacterTable | None = None, with_positions: bool = True) -> None:
+        self._table, self._with_positions = table or CHARACTERS, with_positions
         self._words, self._kinds = StringSet.with_room(0, 0), np.empty(0, np.uint8)
         self._tokens = self._positions = np.empty(0, np.uint32)
         self._bounds = [np.zeros(1, np.uint32)]
@@ -78,19 +80,20 @@ class CorpusReader:
         self._lowered, self._found = np.empty(0, np.uint8), Tokens.with_room(0)
 
     def add(self, texts: Spans) -> None:
-        size, used = int(texts.ends.sum()) - int(texts.starts.sum()), int(self._counts[1])
+        size, used = texts.total_size(), int(self._counts[1])
         if len(texts.data) + size > len(self._lowered):
             room = 2 * (len(texts.data) + size)
             self._lowered, self._found = np.empty(room, np.uint8), Tokens.with_room(room)
         if used + size > len(self._tokens):
             self._tokens = _enlarged(self._tokens[:used], 4 * (used + size))
-            self._positions = _enlarged(self._positions[:used], 4 * (used + size))
+            if self._with_positions:
+                self._positions = _enlarged(self._positions[:used], 4 * (used + size))
         bounds = np.empty(len(texts.starts), np.uint32)
         while True:
             out = _Reading(self._words, self._kinds, self._tokens, self._positions, self._counts)
-            lack = _read(texts, CHARACTERS, self._lowered, self._found, out, bounds)
+            lack = _read(texts, self._table.characters, self._lowered, self._found, out, bounds)
             if lack == _LACKS_PAGES:
-                CHARACTERS.fill_wanted()
+                self._table.fill_wanted()
             elif lack == _LACKS_ROOM:
                 count = max(4 * len(self._kinds), 256 + size // 16)
                 self._words = self._words.enlarged(int(self._counts[0]), count, 16 * count)
@@ -98,13 +101,16 @@ class CorpusReader:
             else:
                 return self._bounds.append(bounds)
 
+    def words(self) -> StringSet:
+        return self._words.first(int(self._counts[0]))
+
     def corpus(self) -> Corpus:
         words, tokens = self._counts.tolist()
         return Corpus(
             self._tokens[:tokens],
             self._positions[:tokens],
             np.concatenate(self._bounds),
-            self._words.first(words).strings.spans,
+            self.words().strings.spans,
             self._kinds[:words],
         )
 
@@ -115,29 +121,39 @@ def _enlarged(array: NDArray[Item], size: int) -> NDArray[Item]:
     return larger
 
 
-def make_vocabulary(corpus: Corpus, analyzer: Analyzer) -> Vocabulary:
-    nothing = np.empty(0, np.uint32)
-    groups, terms, spaced, spellings = [nothing], [], [nothing], []
-    for kind in np.flatnonzero(np.bincount(corpus.kinds)).tolist():
-        group = np.flatnonzero(corpus.kinds == kind).astype(np.uint32)
-        lines = take_lines(corpus.words, group)
+def terms_of_words(corpus: Corpus, analyzer: Analyzer) -> tuple[U32, StringSet, Mask]:
+    """The term of each word, the terms, and which of them are stop words."""
+    groups, lines = [np.empty(0, np.uint32)], []
+    for kind, group in _by_kind(corpus):
         groups.append(group)
-        terms.append(analyzer.reduce(lines[:-1], kind) + b"\n")
-        if kind & SCRIPT < Script.HAN:
-            spaced.append(group)
-            spellings.append(encode(fold(decode(lines))) if kind & UNUSUAL else lines)
-    numbers, distinct = number_strings(split_lines(b"".join(terms)))
+        lines.append(analyzer.reduce(take_lines(corpus.words, group)[:-1], kind) + b"\n")
+    numbers, terms = number_strings(split_lines(b"".join(lines)))
     term_of_word = np.empty_like(numbers)
     term_of_word[np.concatenate(groups)] = numbers
-    is_stop = distinct.data[distinct.bounds[:-1]] == ord(STOP)
+    return term_of_word, terms, terms.data[terms.bounds[:-1]] == ord(STOP)
+
+
+def make_vocabulary(corpus: Corpus, analyzer: Analyzer) -> Vocabulary:
+    spaced, spellings = [np.empty(0, np.uint32)], []
+    for kind, group in _by_kind(corpus):
+        if kind & SCRIPT < Script.HAN:
+            lines = take_lines(corpus.words, group)
+            spaced.append(group)
+            spellings.append(encode(fold(decode(lines))) if kind & UNUSUAL else lines)
+    term_of_word, terms, is_stop = terms_of_words(corpus, analyzer)
     return Vocabulary(
-        distinct, term_of_word, is_stop, np.concatenate(spaced), split_lines(b"".join(spellings))
+        terms, term_of_word, is_stop, np.concatenate(spaced), split_lines(b"".join(spellings))
     )
+
+
+def _by_kind(corpus: Corpus) -> Iterator[tuple[int, U32]]:
+    for kind in np.flatnonzero(np.bincount(corpus.kinds)).tolist():
+        yield kind, np.flatnonzero(corpus.kinds == kind).astype(np.uint32)
 
 
 @kernel
 def _read(
-    texts: Spans, table: CharacterTable, lowered: U8, found: Tokens, out: _Reading, bounds: U32
+    texts: Spans, table: Characters, lowered: U8, found: Tokens, out: _Reading, bounds: U32
 ) -> int:
     """Add the texts' words and tokens to `out`. Returns what it lacks for that, or 0."""
     if not lower(texts.data, table, lowered):
@@ -145,17 +161,18 @@ def _read(
     count, before = signed(0), out.counts[1]
     for text in range(len(bounds)):
         start, stop = signed(texts.starts[text]), signed(texts.ends[text])
-        count = scan_text(lowered, start, stop, table.classes, found, count)
+        count = scan_text(lowered, start, stop, table, found, count)
         bounds[text] = before + count
     tokens = view(out.tokens, before, before + count)
     spans = Spans(lowered, found.starts, found.ends)
     known = out.counts[0]
     out.counts[0], done = insert_all(out.words, known, spans, tokens)
     for i in range(done):
-        out.positions[unsigned(before + i)] = found.positions[i]
         if tokens[i] == known:
             out.kinds[known], known = found.kinds[i], known + 1
     if done < count:
         return _LACKS_ROOM
+    for i in range(count if len(out.positions) else 0):
+        out.positions[unsigned(before + i)] = found.positions[i]
     out.counts[1] += count
     return 0

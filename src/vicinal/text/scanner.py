@@ -24,9 +24,10 @@ from vicinal.kernels.strings import (
     encode,
     padded,
 )
-from vicinal.kernels.types import U8, U16, U32
+from vicinal.kernels.types import U8, U32
 from vicinal.text.characters import (
     APOSTROPHE,
+    CHARACTERS,
     CODE,
     CODE_LIKE,
     JOINER,
@@ -36,13 +37,10 @@ from vicinal.text.characters import (
     SCRIPT,
     UNSPACED,
     UNUSUAL,
-    CharacterTable,
+    Characters,
     Script,
 )
 
-LONGEST_TOKEN = 255  # bytes; the rest of a longer word is ignored
-
-CHARACTERS = CharacterTable.new()
 _REUSED_SIZE = 1 << 16
 _LATIN = Script.LATIN.value
 _HIGH_BITS = ~0x7F7F7F7F7F7F7F7F
@@ -103,7 +101,7 @@ def _scan_to_keys(text: bytes) -> tuple[Tokens, bytes]:
 
 
 class _KeyRoom(NamedTuple):
-    table: CharacterTable
+    table: Characters
     lowered: U8
     tokens: Tokens
     keys: U8
@@ -112,7 +110,7 @@ class _KeyRoom(NamedTuple):
 def _room_for_keys(size: int) -> Pinned[_KeyRoom]:
     # Codes and pairs repeat a byte at most twice; each token adds a kind and a separator.
     lowered, keys = np.empty(size, np.uint8), np.empty(5 * size, np.uint8)
-    return Pinned(_KeyRoom(CHARACTERS, lowered, Tokens.with_room(size), keys))
+    return Pinned(_KeyRoom(CHARACTERS.characters, lowered, Tokens.with_room(size), keys))
 
 
 class _Reused(threading.local):
@@ -130,7 +128,7 @@ def _scan_keys(text: bytes, room: int) -> int:
     (table, data, tokens, keys), size = unpin(_KeyRoom, room, 0), len(text) - 8
     if not lower(as_array(text), table, data):
         return -1
-    count = scan_text(data, signed(0), size, table.classes, tokens, signed(0))
+    count = scan_text(data, signed(0), size, table, tokens, signed(0))
     at, seen = signed(0), 0
     for i in range(count + 1):
         start = signed(tokens.starts[i]) if i < count else size + 1
@@ -148,9 +146,9 @@ def _scan_keys(text: bytes, room: int) -> int:
 
 
 @helper
-def scan_text(data: U8, at: int, stop: int, classes: U16, tokens: Tokens, count: int) -> int:
+def scan_text(data: U8, at: int, stop: int, table: Characters, tokens: Tokens, count: int) -> int:
     """Add the tokens of `data[at:stop]` to `count` others, and return how many that makes."""
-    position = 0
+    position, classes = 0, table.classes
     last_end, last_traits, last_start = -2, 0, 0  # of the word or character before this one
     code_start, code_traits, code_parts = 0, 0, 0  # of the joined words that end there
     while at < stop:
@@ -160,7 +158,7 @@ def scan_text(data: U8, at: int, stop: int, classes: U16, tokens: Tokens, count:
             at += size
             continue
         start = at
-        at, end, traits = _read_unit(data, at + size, stop, classes, traits, start)
+        at, end, traits = _read_unit(data, at + size, stop, table, traits, start)
         link = 0  # the class of a lone character between two words
         if traits & last_traits & LETTER and start - last_end <= 3:
             code_point, size = _decode(data, last_end)
@@ -169,7 +167,11 @@ def scan_text(data: U8, at: int, stop: int, classes: U16, tokens: Tokens, count:
             code_traits |= link | traits
             code_parts += 1
         else:
-            if code_parts > 1 and code_traits & CODE_LIKE:
+            if (
+                code_parts > 1
+                and code_traits & CODE_LIKE
+                and last_end - code_start <= table.longest
+            ):
                 kind = CODE | code_traits & UNUSUAL
                 count = _emit(tokens, count, code_start, last_end, position - code_parts, kind)
             code_start, code_traits, code_parts = start, traits, 1
@@ -181,7 +183,7 @@ def scan_text(data: U8, at: int, stop: int, classes: U16, tokens: Tokens, count:
         count = _emit(tokens, count, start, end, position, traits)
         position += 1
         last_start, last_end, last_traits = start, at, traits
-    if code_parts > 1 and code_traits & CODE_LIKE:
+    if code_parts > 1 and code_traits & CODE_LIKE and last_end - code_start <= table.longest:
         kind = CODE | code_traits & UNUSUAL
         count = _emit(tokens, count, code_start, last_end, position - code_parts, kind)
     return count
@@ -189,7 +191,7 @@ def scan_text(data: U8, at: int, stop: int, classes: U16, tokens: Tokens, count:
 
 @helper
 def _read_unit(
-    data: U8, at: int, stop: int, classes: U16, traits: int, start: int
+    data: U8, at: int, stop: int, table: Characters, traits: int, start: int
 ) -> tuple[int, int, int]:
     """Read on through a word, or through an unspaced character's marks.
 
@@ -202,18 +204,18 @@ def _read_unit(
             # Eight letters at a time, with no branch for a word's end to mispredict.
             run = min(_small_letters(load_word(data, at)), stop - at)
             script = _LATIN if run else script
-            end = min(at + run, start + LONGEST_TOKEN) if at == end else end
+            end = min(at + run, start + table.longest) if at == end else end
             at += run
             if at == stop:
                 break
         code_point, size = _decode(data, at)
-        met = signed(classes[unsigned(code_point)])
+        met = signed(table.classes[unsigned(code_point)])
         if not met & continues:
             break
         at += size
         traits |= met
         script = met & SCRIPT or script
-        end = at if at - start <= LONGEST_TOKEN else end
+        end = at if at - start <= table.longest else end
     return at, min(end, stop), traits & ~SCRIPT | script
 
 
@@ -227,8 +229,6 @@ def _small_letters(word: int) -> int:
 
 @helper
 def _emit(tokens: Tokens, count: int, start: int, end: int, position: int, kind: int) -> int:
-    if kind & CODE and end - start > LONGEST_TOKEN:
-        return count
     at = unsigned(count)
     tokens.starts[at], tokens.ends[at] = start, end
     tokens.positions[at], tokens.kinds[at] = position, kind
@@ -252,7 +252,7 @@ def _decode(data: U8, at: int) -> tuple[int, int]:
 
 
 @helper
-def lower(data: U8, table: CharacterTable, out: U8) -> bool:
+def lower(data: U8, table: Characters, out: U8) -> bool:
     """Copy text, lowering the letters that keep their size, which leaves Python little to fold.
 
     Returns False if the table lacks pages for the text, having marked them as wanted.

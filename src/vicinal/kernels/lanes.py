@@ -1,0 +1,65 @@
+"""`LANES` floats as one value, which a kernel keeps in the processor's vector registers."""
+
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import models, register_model
+
+from vicinal.kernels.machine import address_of, operation, repeated
+
+LANES = 64
+
+
+class _Lanes(types.Type):  # type: ignore[misc]
+    def __init__(self, item: Any) -> None:
+        self.item = item
+        super().__init__(f"Lanes({item})")
+
+
+@register_model(_Lanes)
+class _Model(models.PrimitiveModel):  # type: ignore[misc]
+    def __init__(self, manager: Any, kind: _Lanes) -> None:
+        item = manager.lookup(kind.item).get_value_type()
+        super().__init__(manager, kind, ir.VectorType(item, LANES))
+
+
+@operation
+def zero_lanes(_: Any, like: Any) -> Any:
+    """Zeros, of the type of an array's items."""
+    result = _Lanes(like.dtype)
+    return result(like), lambda context, *_: ir.Constant(context.get_value_type(result), None)
+
+
+@operation
+def load_lanes(_: Any, array: Any, at: Any) -> Any:
+    result = _Lanes(array.dtype)
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        vector = context.get_value_type(result)
+        return builder.load(address_of(context, builder, signature, arguments, vector), align=4)
+
+    return result(array, types.int64), emit
+
+
+@operation
+def store_lanes(_: Any, array: Any, at: Any, lanes: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        address = address_of(context, builder, signature, arguments, arguments[2].type)
+        builder.store(arguments[2], address, 4)
+
+    return types.void(array, types.int64, _Lanes(array.dtype)), emit
+
+
+@operation
+def add_multiple(_: Any, total: Any, factor: Any, lanes: Any) -> Any:
+    """`total + factor * lanes`."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        vector, name = arguments[0].type, f"llvm.fmuladd.v{LANES}f{total.item.bitwidth}"
+        kind = ir.FunctionType(vector, [vector] * 3)
+        function = cgutils.get_or_insert_function(builder.module, kind, name)
+        return builder.call(function, [repeated(builder, arguments[1], LANES), *arguments[::-2]])
+
+    return total(total, total.item, total), emit

@@ -1,0 +1,137 @@
+"""Products of a matrix, sparse or dense, with a tall and thin one."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+from vicinal.kernels.compiler import helper, kernel
+from vicinal.kernels.lanes import LANES, add_multiple, load_lanes, store_lanes, zero_lanes
+from vicinal.kernels.machine import prefetch, signed, unsigned
+from vicinal.kernels.rows import Rows
+from vicinal.kernels.threads import map_threads
+from vicinal.kernels.types import Floats
+
+Matrix = Rows | Floats
+
+_LINE = 16  # float32 in a cache line
+_AHEAD = 8
+_ROWS_AT_A_TIME = 4096
+
+
+class Panel(NamedTuple):
+    """A tall matrix as the kernels read it: each row starts a cache line, and has whole `LANES`.
+
+    One spare line a row keeps a block of columns from crowding a few sets of the cache.
+    """
+
+    cells: Floats
+    stride: int
+    width: int
+
+    @classmethod
+    def zeros(cls, height: int, width: int, dtype: DTypeLike) -> "Panel":
+        stride = -(-width // LANES) * LANES + _LINE
+        cells = np.zeros(height * stride + _LINE, dtype)
+        return cls(
+            cells[-cells.ctypes.data % 64 // cells.itemsize :][: height * stride], stride, width
+        )
+
+    @classmethod
+    def of(
+        cls, matrix: Floats, width: int | None = None, dtype: DTypeLike | None = None
+    ) -> "Panel":
+        """A copy of a matrix, with columns of zeros up to `width`."""
+        panel = cls.zeros(len(matrix), width or matrix.shape[1], dtype or matrix.dtype)
+        panel.matrix[:, : matrix.shape[1]] = matrix
+        return panel
+
+    @property
+    def matrix(self) -> Floats:
+        return self.cells.reshape(-1, self.stride)[:, : self.width]
+
+
+def row_slices(count: int, size: int = _ROWS_AT_A_TIME) -> list[slice]:
+    return [slice(first, min(first + size, count)) for first in range(0, count, size)]
+
+
+def parts_of(matrix: Matrix, size: int = _ROWS_AT_A_TIME) -> Iterator[Matrix]:
+    for rows in row_slices(matrix.shape[0], size):
+        yield matrix.part(rows.start, rows.stop) if isinstance(matrix, Rows) else matrix[rows]
+
+
+def multiply(matrix: Matrix, panel: Panel, threads: int) -> Floats:
+    """`matrix @ panel`."""
+    if not isinstance(matrix, Rows):
+        return matrix @ panel.matrix
+    out = np.empty((matrix.shape[0], panel.width), panel.cells.dtype)
+
+    def fill(rows: slice) -> None:
+        spare = np.empty(LANES, out.dtype)
+        _multiply(matrix, rows.start, rows.stop, panel, out.reshape(-1), spare)
+
+    map_threads(fill, row_slices(len(out)), threads)
+    return out
+
+
+def add_gram_product(matrix: Matrix, panel: Panel, out: Panel, threads: int) -> None:
+    """`out += matrix.T @ matrix @ panel`, with nothing in between that grows with the rows."""
+    if isinstance(matrix, Rows):
+        blocks = range(0, panel.width, LANES)
+        map_threads(lambda first: _add_gram_block(matrix, panel, out.cells, first), blocks, threads)
+        return
+    for rows in row_slices(len(matrix)):
+        out.matrix[:] += matrix[rows].T @ (matrix[rows] @ panel.matrix)
+
+
+def column_squares(matrix: Matrix) -> Floats:
+    """The sum of squares of each column."""
+    total = np.zeros(matrix.shape[1])
+    for part in parts_of(matrix, 1 << 16 if isinstance(matrix, Rows) else _ROWS_AT_A_TIME):
+        if isinstance(part, Rows):
+            total += np.bincount(part.columns, np.square(part.values, dtype=float), part.width)
+        else:
+            total += np.square(part, dtype=float).sum(axis=0)
+    return total
+
+
+@kernel
+def _multiply(rows: Rows, first: int, last: int, panel: Panel, out: Floats, spare: Floats) -> None:
+    for row in range(first, last):
+        for block in range(0, panel.width, LANES):
+            product, at = (
+                _row_times(rows, row, panel, block, panel.cells),
+                row * panel.width + block,
+            )
+            if block + LANES <= panel.width:
+                store_lanes(out, at, product)
+                continue
+            store_lanes(spare, 0, product)
+            for i in range(panel.width - block):
+                out[unsigned(at + i)] = spare[i]
+
+
+@kernel
+def _add_gram_block(rows: Rows, panel: Panel, out: Floats, block: int) -> None:
+    for row in range(len(rows.starts) - 1):
+        product = _row_times(rows, row, panel, block, out)
+        for i in range(rows.starts[row], rows.starts[row + 1]):
+            at = signed(rows.columns[unsigned(i)]) * panel.stride + block
+            store_lanes(
+                out, at, add_multiple(load_lanes(out, at), rows.values[unsigned(i)], product)
+            )
+
+
+@helper
+def _row_times(rows: Rows, row: int, panel: Panel, block: int, next_needed: Floats) -> object:
+    """A row times one block of columns. Starts loading what the coming entries will need."""
+    product = zero_lanes(panel.cells)
+    for i in range(rows.starts[row], rows.starts[row + 1]):
+        coming = rows.columns[unsigned(min(i + _AHEAD, len(rows.columns) - 1))]
+        for line in range(0, LANES, _LINE):
+            prefetch(panel.cells, signed(coming) * panel.stride + block + line)
+            prefetch(next_needed, signed(coming) * panel.stride + block + line)
+        lanes = load_lanes(panel.cells, signed(rows.columns[unsigned(i)]) * panel.stride + block)
+        product = add_multiple(product, rows.values[unsigned(i)], lanes)
+    return product

@@ -1,0 +1,67 @@
+"""Saving a fitted object as one file: arrays, settings in JSON, and a checksum at the end."""
+
+import json
+import os
+from collections.abc import Set
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+
+from vicinal.errors import DamagedError, InputError, StoreError, describe
+from vicinal.store.arrays import MAGIC, ArrayFile, Arrays, lay_out, parsing
+from vicinal.store.files import FORMAT_VERSION, check_version, checksum
+from vicinal.store.folders import replace_file
+
+_CHECKSUM_SIZE = 16
+
+
+class Saveable:
+    """For a class that has scikit-learn's `get_params`."""
+
+    get_params: Any
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write this to a file, in one atomic step. Loading it runs no code."""
+        arrays, state = self._state()
+        header = {"vicinal": FORMAT_VERSION, "kind": type(self).__name__}
+        notes = json.dumps(state | header | {"settings": self.get_params(False)}, default=_plain)
+        pieces = lay_out(arrays, json.loads(notes))
+        replace_file(Path(path), [*pieces, checksum(pieces).encode()])
+
+    @classmethod
+    def load(cls, path: str | os.PathLike[str]) -> Self:
+        """Read what `save` wrote."""
+        try:
+            content = np.fromfile(path, np.uint8).data
+        except OSError as error:
+            raise StoreError(f"cannot read {path}: {error.strerror or error}") from error
+        if content[: len(MAGIC)] != MAGIC:
+            raise StoreError(f"{path} was not saved by vicinal")
+        if checksum([content[:-_CHECKSUM_SIZE]]).encode() != content[-_CHECKSUM_SIZE:]:
+            raise DamagedError(str(path), "it fails its checksum")
+        file = ArrayFile(str(path), content)
+        with parsing(file.name):
+            check_version(path, file.notes["vicinal"])
+            if file.notes["kind"] != cls.__name__:
+                raise StoreError(f"{path} holds a {file.notes['kind']}, not a {cls.__name__}")
+            loaded = cls(**file.notes["settings"])
+            loaded._restore(file)
+        return loaded
+
+    def _state(self) -> tuple[Arrays, dict[str, Any]]:
+        """What fitting has learnt."""
+        return {}, {}
+
+    def _restore(self, file: ArrayFile) -> None:
+        """Take that back, checking whatever a kernel will rely on."""
+
+
+def _plain(setting: object) -> object:
+    if isinstance(setting, np.generic | np.ndarray):
+        return setting.tolist()
+    if isinstance(setting, Set | range):
+        return sorted(setting)
+    if isinstance(setting, np.dtype) or setting in (np.float32, np.float64, float):
+        return np.dtype(setting).name  # type: ignore[call-overload]
+    raise InputError(f"a setting that is {describe(setting)} cannot be saved: files hold no code")

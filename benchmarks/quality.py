@@ -6,6 +6,7 @@ from statistics import mean
 from benchmarks.inputs import DATA
 from benchmarks.measuring import Report
 from vicinal import Collection
+from vicinal.collection.scoring import MODES
 from vicinal.evaluate import measure, read_beir, run_queries
 from vicinal.ingest import add_files, find_sources
 
@@ -26,13 +27,30 @@ PEER = {
 MEAN_TARGET = 8.076 / len(PEER)
 
 
+HYBRID_SETS = ("scifact", "nfcorpus", "cranfield", "med", "vaswani")
+HYBRID_TARGET = 0.53
+
+
 def run(report: Report, scratch: Path, names: list[str]) -> None:
-    results = []
-    for name, peer in PEER.items():
-        judged, collection = read_beir(DATA / "retrieval" / name), Collection.create()
-        add_files(collection, find_sources([judged.corpus], DATA))
-        results.append(
-            measure(run_queries(collection, judged.queries), judged.judgements)["nDCG@10"]
-        )
-        report.at_least(name, results[-1], peer - 0.005, f"peer {peer}")
-    report.at_least("mean", mean(results), MEAN_TARGET)
+    results = {name: _measure(name) for name in PEER}
+    for name, found in results.items():
+        report.at_least(f"{name}, keyword", found["keyword"], PEER[name] - 0.005)
+        others = f"semantic {found['semantic']:.4f}, in small adds {found['in steps']:.4f}"
+        report.at_least(f"{name}, hybrid", found["hybrid"], found["keyword"] - 0.005, others)
+    report.at_least("keyword mean", mean(r["keyword"] for r in results.values()), MEAN_TARGET)
+    hybrid = mean(results[name]["hybrid"] for name in HYBRID_SETS)
+    report.at_least("hybrid mean of five", hybrid, HYBRID_TARGET)
+
+
+def _measure(name: str) -> dict[str, float]:
+    judged = read_beir(DATA / "retrieval" / name)
+    at_once, in_steps = Collection.create(semantic="lsi"), Collection.create(semantic="lsi")
+    add_files(at_once, find_sources([judged.corpus], DATA))
+    documents, step = list(at_once), len(at_once) // 50
+    for first in range(0, len(documents), step):
+        in_steps.add(documents[first : first + step])
+
+    def ndcg(collection: Collection, mode: str) -> float:
+        return measure(run_queries(collection, judged.queries, mode), judged.judgements)["nDCG@10"]
+
+    return {mode: ndcg(at_once, mode) for mode in MODES} | {"in steps": ndcg(in_steps, "hybrid")}

@@ -113,3 +113,19 @@ def test_a_terminal_gets_a_progress_bar_and_highlights(sample):
     os.close(theirs)
     assert "Indexing" in shown
     assert "\x1b[1mtoner\x1b[0m" in shown
+
+
+def test_search_by_meaning(vicinal, sample):
+    shutil.copytree(sample / "en", "notes")
+    Path("notes/leaves.txt").write_text("A pile of dry leaves and branches makes a nest.")
+    vicinal("index", "docs", "notes")
+    assert "needs vectors" in vicinal("topics", "docs").err
+    assert vicinal("index", "docs", "notes", "--semantic", "lsi").status == 0
+    for path, folder in (("docs", "notes/"), ("notes", "")):
+        rows = vicinal("search", path, "November", "--mode", "hybrid", "--json").rows()
+        assert [row["id"] for row in rows[:2]] == [f"{folder}hedgehogs.md", f"{folder}leaves.txt"]
+        (row,) = vicinal("similar", path, f"{folder}leaves.txt", "-k", 1, "--json").rows()
+        assert row["id"] == f"{folder}hedgehogs.md"
+        (topic,) = vicinal("topics", path, "-n", 1, "--json").rows()
+        assert f"+{topic['terms'][0][1]:.2f} {topic['terms'][0][0]}" in vicinal("topics", path).out
+    assert "semantic    none" in vicinal("reindex", "docs", "--semantic", "none").out

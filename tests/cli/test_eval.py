@@ -58,3 +58,12 @@ def test_real_sets_rank_well_and_their_run_files_give_the_same_measures(vicinal,
     rows = pytrec_eval.RelevanceEvaluator(judgements, {"ndcg_cut.10", "map"}).evaluate(run).values()
     for ours, theirs in (("nDCG@10", "ndcg_cut_10"), ("MAP", "map")):
         assert measures[ours] == pytest.approx(sum(row[theirs] for row in rows) / len(judgements))
+
+
+def test_modes_stand_side_by_side(vicinal):
+    write_set("q1\td2\t1\n")
+    rows = vicinal("eval", "set", "--mode", "keyword,hybrid", "--mode", "semantic", "--json").rows()
+    assert [row.pop("mode") for row in rows] == ["keyword", "hybrid", "semantic"]
+    assert rows[1:2] == vicinal("eval", "set", "--semantic", "lsi", "--json").rows()
+    header, first, *_ = vicinal("eval", "set", "--mode", "keyword,hybrid").out.splitlines()
+    assert (header.split(), first.split()) == (["keyword", "hybrid"], ["nDCG@10", *["0.6309"] * 2])

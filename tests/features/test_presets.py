@@ -144,8 +144,10 @@ def test_hse_articles_and_puzzles(data, lab):
 def test_hse_bm25_scores_and_their_agreement():
     corpus = [
         "boy wizard used wand spells studying magic school best friend wizard",
-        "steven boy loved pets cat two dogs three parrots every morning want go school leave pets home",
-        "dragon princess picnic date top hill rarely leaved tower summer weather perfect hill picnic",
+        "steven boy loved pets cat two dogs three parrots every morning want go "
+        "school leave pets home",
+        "dragon princess picnic date top hill rarely leaved tower summer weather "
+        "perfect hill picnic",
     ]
     expected = {
         "hse-tfidf": [0.046439, -0.030049, 0.036488],

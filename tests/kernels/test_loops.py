@@ -14,7 +14,7 @@ run_read_key = numba.njit(lambda key: (key_score(key), key_row(key)))
 run_pack = numba.njit(lambda values, out: pack(values, len(values), out, np.int64(3)))
 run_unpack = numba.njit(lambda data, out, count: unpack(data, np.int64(3), out, count))
 
-HITS = st.tuples(st.floats(2.0**-20, 2.0**20, width=32), st.integers(0, 2**32 - 1))
+HITS = st.tuples(st.floats(allow_nan=False, width=32).filter(bool), st.integers(0, 2**32 - 1))
 
 
 @given(st.lists(HITS))

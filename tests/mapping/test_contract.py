@@ -69,7 +69,7 @@ def test_a_pipeline_learns_and_can_be_searched_and_copied(mapping):
         pipeline, {"vectorizer__tf": ["log", "binary"]}, cv=3, error_score="raise"
     )
     best = copy.deepcopy(search.fit(TEXTS, [0, 0, 0, 1, 1, 1]).best_estimator_)
-    assert best.predict(["the owl", "bread"]).tolist() == [0, 1]
+    assert best.predict(["an owl hunts at night", "bake bread that rises"]).tolist() == [0, 1]
     assert len(best[:2].get_feature_names_out()) == mapping.n_components
 
 

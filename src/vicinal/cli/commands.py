@@ -9,7 +9,7 @@ from typer import Argument, Option
 
 from vicinal.cli import reports
 from vicinal.cli.terminal import counted, progress, say, show_json
-from vicinal.errors import InputError
+from vicinal.errors import InputError, one_of
 
 if TYPE_CHECKING:
     from vicinal.collection import Collection
@@ -23,6 +23,9 @@ app = typer.Typer(
 )
 
 CollectionPath = Annotated[Path, Argument(metavar="COLLECTION", help="The collection's folder.")]
+AnyPath = Annotated[
+    Path, Argument(metavar="COLLECTION", help="A collection, or a plain folder or file.")
+]
 Language = Annotated[
     str | None,
     Option(metavar="L", help="auto (the default), or codes such as cs or de,ru: one a script."),
@@ -33,7 +36,21 @@ StopWords = Annotated[
 Lemmas = Annotated[
     bool | None, Option("--lemmas/--stems", help="Reduce words to lemmas, or to stems (default).")
 ]
-Mode = Annotated[str | None, Option(metavar="M", help="How to rank: keyword.")]
+Semantic = Annotated[
+    str | None, Option(metavar="S", help="lsi, to search by meaning too; or none (the default).")
+]
+Mode = Annotated[
+    str | None,
+    Option(metavar="M", help="keyword, semantic or hybrid: the default if there are vectors."),
+]
+Feedback = Annotated[
+    bool | None,
+    Option("--feedback/--no-feedback", help="Refine the query by its first hits, as hybrid does."),
+]
+Most = Annotated[int, Option("-k", metavar="N", help="The most hits to show.")]
+Where = Annotated[
+    str | None, Option(metavar="EXPR", help="A filter: 'year >= 2020 and tag in (a, b)'.")
+]
 AsJson = Annotated[bool, Option("--json", help="Print JSON, one object a line.")]
 
 
@@ -44,6 +61,7 @@ def index(
         list[Path], Argument(metavar="SOURCE...", help="Folders, or .txt, .md and .jsonl files.")
     ],
     language: Language = None,
+    semantic: Semantic = None,
     stop_words: StopWords = None,
     lemmas: Lemmas = None,
 ) -> None:
@@ -55,15 +73,19 @@ def index(
     from vicinal.collection.locations import is_collection
     from vicinal.ingest import creating, find_sources
 
-    settings = _settings(language, stop_words, lemmas)
+    settings, meaning = _settings(language, stop_words, lemmas), _meaning(semantic)
     files = find_sources(sources, path.resolve().parent)
     opened = (
-        nullcontext(Collection.open(path)) if is_collection(path) else creating(path, **settings)
+        nullcontext(Collection.open(path))
+        if is_collection(path)
+        else creating(path, **settings, **meaning)
     )
     with opened as collection:
         if collection.analyzer.changed(**settings) != collection.analyzer.changed():
             raise InputError(f"{path} has other settings; change them first with vicinal reindex")
         added = _add(collection, files)
+    if not meaning.items() <= collection.info().items():
+        collection.reindex(**meaning)
     languages = reports.describe_languages(collection.info())
     say(
         f"Indexed {counted(added, 'document')} from {counted(len(files), 'file')}; "
@@ -73,42 +95,60 @@ def index(
 
 @app.command()
 def search(
-    path: Annotated[
-        Path, Argument(metavar="COLLECTION", help="A collection, or a plain folder or file.")
-    ],
+    path: AnyPath,
     query: Annotated[
         str, Argument(metavar="QUERY", help='Words, "phrases", +required, -excluded, prefix*.')
     ],
-    k: Annotated[int, Option("-k", metavar="N", help="The most hits to show.")] = 10,
+    k: Most = 10,
     mode: Mode = None,
-    where: Annotated[
-        str | None, Option(metavar="EXPR", help="A filter: 'year >= 2020 and tag in (a, b)'.")
-    ] = None,
+    where: Where = None,
+    feedback: Feedback = None,
     language: Language = None,
+    semantic: Semantic = None,
     as_json: AsJson = False,
 ) -> None:
     """Find the documents that best match a query.
 
     Example: vicinal search ~/notes "when do hedgehogs sleep"
     """
-    from vicinal.collection import Collection
-    from vicinal.collection.locations import is_collection
     from vicinal.ingest import legible
 
-    if not is_collection(path):
-        collection = _in_memory(path, _settings(language))
-    elif language is None:
-        collection = Collection.open(path)
-    else:
-        raise InputError(f"{path} has its languages already; change them with vicinal reindex")
-    hits = collection.search(legible(query), k, mode, where and legible(where), syntax=True)
-    for rank, hit in enumerate(hits, 1):
-        if as_json:
-            reports.show_hit_json(hit)
-        else:
-            reports.show_hit(rank, hit)
-    if not hits:
-        say("No document matches.")
+    collection = _open_or_read(path, _settings(language) | _meaning(semantic), mode)
+    where = where and legible(where)
+    hits = collection.search(legible(query), k, mode, where, syntax=True, feedback=feedback)
+    reports.show_hits(hits, as_json)
+
+
+@app.command()
+def similar(
+    path: AnyPath,
+    id_: Annotated[str, Argument(metavar="ID", help="A document's id.")],
+    k: Most = 10,
+    where: Where = None,
+    as_json: AsJson = False,
+) -> None:
+    """Find the documents most like one.
+
+    Example: vicinal similar notes.vicinal notes/hedgehogs.md
+    """
+    from vicinal.ingest import legible
+
+    hits = _open_or_read(path, {}).similar(legible(id_), k, where and legible(where))
+    reports.show_hits(hits, as_json)
+
+
+@app.command()
+def topics(
+    path: AnyPath,
+    count: Annotated[int, Option("-n", metavar="N", help="The most topics to show.")] = 10,
+    words: Annotated[int, Option(metavar="N", help="The words to show of each.")] = 8,
+    as_json: AsJson = False,
+) -> None:
+    """Show the leading themes that LSI has found, as weighted words.
+
+    Example: vicinal topics notes.vicinal
+    """
+    reports.show_topics(_open_or_read(path, {}, "semantic").topics(count, words), as_json)
 
 
 @app.command()
@@ -155,6 +195,7 @@ def compact(path: CollectionPath) -> None:
 def reindex(
     path: CollectionPath,
     language: Language = None,
+    semantic: Semantic = None,
     stop_words: StopWords = None,
     lemmas: Lemmas = None,
 ) -> None:
@@ -165,7 +206,7 @@ def reindex(
     from vicinal.collection import Collection
 
     collection = Collection.open(path)
-    collection.reindex(**_settings(language, stop_words, lemmas))
+    collection.reindex(**_settings(language, stop_words, lemmas), **_meaning(semantic))
     reports.show_info(collection.info())
 
 
@@ -178,7 +219,12 @@ def evaluate(
     language: Language = None,
     stop_words: StopWords = None,
     lemmas: Lemmas = None,
-    mode: Mode = None,
+    semantic: Semantic = None,
+    mode: Annotated[
+        list[str] | None,
+        Option(metavar="M", help="keyword, semantic or hybrid; or several, to compare them."),
+    ] = None,
+    feedback: Feedback = None,
     run_file: Annotated[
         Path | None, Option("--run", metavar="FILE", help="Also write a TREC run file.")
     ] = None,
@@ -188,18 +234,20 @@ def evaluate(
 
     Example: vicinal eval scifact --run scifact.run
     """
+    from vicinal.collection.scoring import MODES
     from vicinal.evaluate import measure, read_beir, run_queries, write_trec_run
 
-    judged = read_beir(folder, split)
-    collection = _in_memory(judged.corpus, _settings(language, stop_words, lemmas))
-    run = run_queries(collection, judged.queries, mode)
+    modes = (
+        [one_of("mode", name.strip(), MODES) for name in ",".join(mode).split(",")] if mode else []
+    )
+    if run_file and len(modes) > 1:
+        raise InputError("--run takes the results of one mode, not of several")
+    judged, settings = read_beir(folder, split), _settings(language, stop_words, lemmas)
+    collection = _read(judged.corpus, settings | _meaning(semantic), modes)
+    runs = {m: run_queries(collection, judged.queries, m or None, feedback) for m in modes or [""]}
     if run_file:
-        write_trec_run(run, run_file)
-    measures = measure(run, judged.judgements)
-    if as_json:
-        show_json(measures)
-    else:
-        reports.show_table({name: f"{value:.4f}" for name, value in measures.items()})
+        write_trec_run(next(iter(runs.values())), run_file)
+    reports.show_measures({m: measure(run, judged.judgements) for m, run in runs.items()}, as_json)
 
 
 def _settings(
@@ -213,10 +261,33 @@ def _settings(
     return {name: value for name, value in given.items() if value is not None}
 
 
-def _in_memory(path: Path, settings: dict[str, Any]) -> "Collection":
+def _meaning(semantic: str | None) -> dict[str, Any]:
+    """The semantic setting, if the user gave one."""
+    if semantic is None:
+        return {}
+    name = one_of("semantic", semantic.lower(), ["lsi", "none"])
+    return {"semantic": None if name == "none" else name}
+
+
+def _open_or_read(path: Path, settings: dict[str, Any], mode: str | None = None) -> "Collection":
+    from vicinal.collection import Collection
+    from vicinal.collection.locations import is_collection
+
+    if not is_collection(path):
+        return _read(path, settings, [mode] if mode else [])
+    collection = Collection.open(path)
+    if settings and not settings.items() <= collection.info().items():
+        raise InputError(f"{path} has other settings; change them with vicinal reindex")
+    return collection
+
+
+def _read(path: Path, settings: dict[str, Any], modes: list[str]) -> "Collection":
+    """A collection in memory, with vectors if a mode needs them."""
     from vicinal.collection import Collection
     from vicinal.ingest import find_sources
 
+    if {"semantic", "hybrid"}.intersection(modes):
+        settings = {"semantic": "lsi"} | settings
     collection = Collection.create(**settings)
     added = _add(collection, find_sources([path], path if path.is_dir() else path.parent))
     languages = reports.describe_languages(collection.info())

@@ -1,17 +1,29 @@
 """How results look."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 import typer
 
-from vicinal.cli.terminal import inert, show, show_json
+from vicinal.cli.terminal import inert, say, show, show_json
 
 if TYPE_CHECKING:
     from vicinal.collection import Hit
+    from vicinal.mapping.topics import Topic
 
 
-def show_hit(rank: int, hit: "Hit") -> None:
+def show_hits(hits: Sequence["Hit"], as_json: bool) -> None:
+    for rank, hit in enumerate(hits, 1):
+        if as_json:
+            fields = ("id", "score", "title", "snippet", "metadata")
+            show_json({name: getattr(hit, name) for name in fields})
+        else:
+            _show_hit(rank, hit)
+    if not hits:
+        say("No document matches.")
+
+
+def _show_hit(rank: int, hit: "Hit") -> None:
     passage = hit.passage
     heading = None if passage.heading == hit.title else passage.heading
     details = [
@@ -30,9 +42,27 @@ def show_hit(rank: int, hit: "Hit") -> None:
     show(f"    {''.join(pieces)}")
 
 
-def show_hit_json(hit: "Hit") -> None:
-    fields = ("id", "score", "title", "snippet", "metadata")
-    show_json({name: getattr(hit, name) for name in fields})
+def show_topics(topics: Sequence["Topic"], as_json: bool) -> None:
+    for rank, topic in enumerate(topics, 1):
+        if as_json:
+            show_json(topic._asdict())
+        else:
+            show(
+                f"{rank:2}. {typer.style(f'{topic.singular_value:6.2f}', dim=True)}  {inert(topic)}"
+            )
+
+
+def show_measures(by_mode: Mapping[str, Mapping[str, float]], as_json: bool) -> None:
+    """With several modes, each has a column, or a line of JSON that names it."""
+    is_one = len(by_mode) == 1
+    if as_json:
+        for mode, measures in by_mode.items():
+            show_json(dict(measures) if is_one else {"mode": mode, **measures})
+        return
+    rows = {} if is_one else {"": "  ".join(f"{mode:>8}" for mode in by_mode)}
+    for name in next(iter(by_mode.values())):
+        rows[name] = "  ".join(f"{measures[name]:8.4f}" for measures in by_mode.values())
+    show_table(rows)
 
 
 def show_table(rows: Mapping[str, object]) -> None:
@@ -53,6 +83,7 @@ def show_info(info: Mapping[str, Any]) -> None:
             "language": describe_languages(info),
             "terms": "lemmas" if info["lemmas"] else "stems",
             "stop words": "built in" if stop_words is None else f"{stop_words} of your own",
+            "semantic": info["semantic"] or "none",
         }
     )
 

@@ -13,10 +13,16 @@ from vicinal.collection.explaining import Explanation, explain
 from vicinal.collection.hits import Hits
 from vicinal.collection.locations import PathLike, create_folder, open_folder
 from vicinal.collection.ranking import Ranker, Where
+from vicinal.collection.scanning import QUERIES_AT_A_TIME, as_direction
+from vicinal.collection.scoring import NO_VECTORS, Question
+from vicinal.collection.semantics import Semantics
 from vicinal.collection.snapshot import Snapshot
-from vicinal.errors import InputError, describe, positive
+from vicinal.errors import InputError, describe, one_of, positive
 from vicinal.kernels.strings import pack
 from vicinal.kernels.threads import map_threads, thread_count
+from vicinal.kernels.types import F32
+from vicinal.mapping.topics import Topic
+from vicinal.postings.plans import Plan, plan_query
 from vicinal.store.folders import Folder, MemoryFolder
 from vicinal.text.analyzer import Analyzer
 
@@ -27,7 +33,7 @@ _BYTES_PER_TASK = 4 << 20  # of results
 
 
 class Collection:
-    """Documents, searchable by their words. Make one with `create` or `open`.
+    """Documents, searchable by their words and by their meaning. Make one with `create` or `open`.
 
     >>> docs = Collection.create()
     >>> docs.add([{"id": "a", "text": "Hedgehogs sleep all winter"}, "Owls hunt by night"])
@@ -49,18 +55,18 @@ class Collection:
         cls,
         path: PathLike | None = None,
         language: str | Iterable[str] = "auto",
-        semantic: None = None,
+        semantic: str | None = None,
         *,
         stop_words: Iterable[str] | None = None,
         lemmas: bool = False,
     ) -> Self:
         """Start an empty collection in a new or empty folder or, with no path, in memory.
 
-        `language`, `stop_words` and `lemmas` are those of `vicinal.text.Analyzer`.
+        `language`, `stop_words` and `lemmas` are those of `vicinal.text.Analyzer`. With
+        `semantic="lsi"` it also learns from its documents which words go together.
         """
-        if semantic is not None:
-            raise InputError(f"semantic must be None, not {describe(semantic)}")
-        empty = Snapshot([], Analyzer(language, stop_words=stop_words, lemmas=lemmas))
+        analyzer = Analyzer(language, stop_words=stop_words, lemmas=lemmas)
+        empty = Snapshot([], analyzer, _semantics(semantic))
         if path is not None:
             return cls(create_folder(path, empty))
         empty.publish(folder := MemoryFolder())
@@ -108,14 +114,23 @@ class Collection:
     def reindex(
         self,
         language: str | Iterable[str] | EllipsisType = ...,
+        semantic: str | EllipsisType | None = ...,
         *,
         stop_words: Iterable[str] | EllipsisType | None = ...,
         lemmas: bool | EllipsisType = ...,
         threads: int | None = None,
     ) -> None:
-        """Analyse every document again, changing the settings that are given."""
+        """Analyse every document again, changing the settings that are given.
+
+        With `semantic` alone, only the vectors are made or dropped.
+        """
         with self._commit(threads) as commit:
-            commit.reindex(commit.analyzer.changed(language, stop_words=stop_words, lemmas=lemmas))
+            if semantic is not ...:
+                commit.semantics = _semantics(semantic)
+            if semantic is ... or any(s is not ... for s in (language, stop_words, lemmas)):
+                commit.reindex(
+                    commit.analyzer.changed(language, stop_words=stop_words, lemmas=lemmas)
+                )
 
     def search(
         self,
@@ -125,14 +140,18 @@ class Collection:
         where: Where = None,
         *,
         syntax: bool = False,
+        feedback: bool | None = None,
     ) -> Hits:
         """The `k` best documents for a query, of those that meet the filter `where`.
 
         With `syntax`, the query may have "phrases", +required, -excluded and prefix* words.
+        `mode` is keyword, semantic or hybrid, which is the default if there are vectors.
+        `feedback` lets the first hits refine the query. Only hybrid does so by default.
         """
         _check_query(query)
-        ranker, k = self._prepare(k, mode)
-        return Hits(ranker.rank((query,), k, ranker.scope(where), syntax), 0)
+        ranker, k = self._prepare(k)
+        manner = ranker.manner(mode, syntax, feedback)
+        return Hits(ranker.rank((query,), k, ranker.scope(where), manner), 0)
 
     def search_many(
         self,
@@ -142,30 +161,68 @@ class Collection:
         where: Where = None,
         *,
         syntax: bool = False,
+        feedback: bool | None = None,
         threads: int | None = None,
     ) -> list[Hits]:
         """`search` for each query: faster than a loop, and on all cores unless told otherwise."""
         listed = list(_iterable("queries", queries))
         for query in listed:
             _check_query(query)
-        ranker, k = self._prepare(k, mode)
-        scope = ranker.scope(where)
+        ranker, k = self._prepare(k)
+        scope, manner = ranker.scope(where), ranker.manner(mode, syntax, feedback)
 
         def run(task: Sequence[str]) -> list[Hits]:
-            ranked = ranker.rank(task, k, scope, syntax)
+            ranked = ranker.rank(task, k, scope, manner)
             return [Hits(ranked, row) for row in range(len(task))]
 
-        size = min(_QUERIES_PER_TASK, _BYTES_PER_TASK // (k * (12 + ranker.id_size)) + 1)
+        most = _QUERIES_PER_TASK if manner.mode == "keyword" else QUERIES_AT_A_TIME
+        size = min(most, _BYTES_PER_TASK // (k * (12 + ranker.id_size)) + 1)
         tasks = [listed[start : start + size] for start in range(0, len(listed), size)]
         return list(chain.from_iterable(map_threads(run, tasks, thread_count(threads))))
 
-    def explain(self, query: str, id: str | int, *, syntax: bool = False) -> Explanation:
+    def similar(self, id: str | int, k: int = 10, where: Where = None) -> Hits:
+        """The `k` other documents most like one: by its vector, or else by its heaviest terms."""
+        ranker, k = self._prepare(k)
+        question = ranker.scorer.ask_like(_number(ranker, id), ranker.scope(where).records[0])
+        return Hits(ranker.answer(question, k), 0)
+
+    def search_vector(self, vector: Any, k: int = 10, where: Where = None) -> Hits:
+        """The `k` documents whose vectors have the highest cosine with this one."""
+        ranker, k = self._prepare(k)
+        scope = ranker.scope(where).records[0]
+        return Hits(
+            ranker.answer(Question(Plan({}, [], []), scope, as_direction(vector), 0, 1), k), 0
+        )
+
+    def embed(self, text: str) -> F32:
+        """A text's unit vector, or zeros if no word of it is known. Refitting changes it."""
+        _check_query(text)
+        ranker = self._ranker()
+        return ranker.scorer.space.vector_of_terms(
+            plan_query(text, False, ranker.snapshot.analyzer).terms
+        )
+
+    def topics(self, n_topics: int = 10, n_terms: int = 10) -> list[Topic]:
+        """The leading dimensions of the vectors, each as its heaviest words."""
+        snapshot = self._snapshot()
+        if not snapshot.semantics:
+            raise InputError(NO_VECTORS)
+        model = snapshot.semantics.model
+        return model.topics(snapshot.parts, n_topics, n_terms) if model else []
+
+    def explain(
+        self,
+        query: str,
+        id: str | int,
+        mode: str | None = None,
+        *,
+        syntax: bool = False,
+        feedback: bool | None = None,
+    ) -> Explanation:
         """How a document's score for a query comes about."""
         _check_query(query)
         ranker = self._ranker()
-        if (number := ranker.snapshot.find(id_bytes(id))) is None:
-            raise InputError(f"no document has the id {id!r}")
-        return explain(ranker, query, syntax, number)
+        return explain(ranker, query, ranker.manner(mode, syntax, feedback), _number(ranker, id))
 
     def get(self, id: str | int) -> Document | None:
         """The document with this id, if there is one."""
@@ -218,11 +275,7 @@ class Collection:
             ranker = self._last_ranker = Ranker(snapshot)
         return ranker
 
-    def _prepare(self, k: int, mode: str | None) -> tuple[Ranker, int]:
-        if mode in ("semantic", "hybrid"):
-            raise InputError(f"mode {mode!r} needs vectors, and this collection has none")
-        if mode not in (None, "keyword"):
-            raise InputError(f"mode must be keyword, semantic or hybrid, not {describe(mode)}")
+    def _prepare(self, k: int) -> tuple[Ranker, int]:
         ranker = self._ranker()
         return ranker, min(positive("k", k), ranker.snapshot.size or 1)
 
@@ -234,6 +287,19 @@ class Collection:
         self._seen = self._folder.stamp(), committed
         if self._last_ranker and self._last_ranker.snapshot is not committed:
             self._last_ranker = None  # it would keep removed files mapped
+
+
+def _semantics(setting: object) -> Semantics | None:
+    if setting is None:
+        return None
+    one_of("semantic", setting, ["lsi"])
+    return Semantics()
+
+
+def _number(ranker: Ranker, id: str | int) -> int:
+    if (number := ranker.snapshot.find(id_bytes(id))) is None:
+        raise InputError(f"no document has the id {id!r}")
+    return number
 
 
 def _check_query(query: object) -> None:

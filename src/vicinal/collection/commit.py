@@ -7,8 +7,10 @@ import numpy as np
 
 from vicinal.collection.building import build_segments
 from vicinal.collection.documents import Record
+from vicinal.collection.fitting import bring_up_to_date
 from vicinal.collection.merging import compaction, next_merge
 from vicinal.collection.segment import Part
+from vicinal.collection.semantics import Semantics
 from vicinal.collection.snapshot import Snapshot
 from vicinal.errors import DuplicateIdError
 from vicinal.kernels.hashing import find_strings
@@ -27,6 +29,7 @@ class Commit:
         self._folder, self._threads = folder, threads
         self._base = base
         self._parts, self.analyzer = list(base.parts), base.analyzer
+        self.semantics, self._changed = base.semantics, 0
         self._touched_scripts: set[Script] = set()
 
     def add(self, records: Iterable[Record], unique: bool) -> int:
@@ -38,6 +41,7 @@ class Commit:
                     raise DuplicateIdError(decode(segment.ids.strings.at(int(rows.argmax()))))
             self.delete(segment.ids.strings)
             self._parts.append(Part(segment))
+            self._changed += segment.weight
             self._touched_scripts.update(segment.word_counts)
         return sum(part.live_count for part in self._parts[first_new:])
 
@@ -50,19 +54,23 @@ class Commit:
                 self._parts[i] = part.without(rows.astype(np.uint32))
                 self._touched_scripts.update(part.segment.word_counts)
                 count += part.live_count - self._parts[i].live_count
+                self._changed += part.weight - self._parts[i].weight
         return count
 
     def compact(self) -> None:
         for run in reversed(compaction(self._parts)):
             self._rewrite(run)
+        if self.semantics and self.semantics.changed:
+            self._forget_model()  # which may know words of deleted documents
 
     def reindex(self, analyzer: Analyzer) -> None:
         self.analyzer = analyzer
         self._rewrite(slice(None))
         self._touched_scripts.update(Script)
+        self._forget_model()
 
     def finish(self) -> Snapshot:
-        """Settle languages, merge what is due, and save the deletions."""
+        """Settle languages, merge what is due, save the deletions, and see to the vectors."""
         self._parts = [part for part in self._parts if part.live_count]
         for script in self._touched_scripts & self.analyzer.undecided:
             self._choose_language(script)
@@ -70,12 +78,20 @@ class Commit:
         for i, part in reversed(list(enumerate(self._parts))):
             if any(chosen[script].code != used for script, used in part.segment.languages.items()):
                 self._rewrite(slice(i, i + 1))
+                self._forget_model()
         while run := next_merge(self._parts):
             self._rewrite(run)
         parts = [part.saved(self._folder) for part in self._parts]
-        result = Snapshot(parts, self.analyzer)
-        is_same = list(result.files()) == list(self._base.files())
-        return self._base if is_same and self.analyzer == self._base.analyzer else result
+        if semantics := self.semantics:
+            semantics = semantics._replace(changed=semantics.changed + self._changed)
+            semantics, parts = bring_up_to_date(semantics, parts, self._folder, self._threads)
+        else:
+            parts = [part._replace(vectors=None) for part in parts]
+        result = Snapshot(parts, self.analyzer, semantics)
+        return self._base if result.to_json() == self._base.to_json() else result
+
+    def _forget_model(self) -> None:
+        self.semantics = self.semantics and Semantics()
 
     def _choose_language(self, script: Script) -> None:
         samples = [part.sample(script) for part in self._parts]

@@ -1,14 +1,16 @@
 """Why a document scores as it does."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
 
 from vicinal.collection.documents import Passage
 from vicinal.collection.ranking import Ranker
+from vicinal.collection.scoring import Manner
 from vicinal.kernels.compiler import plain
 from vicinal.kernels.weights import bm25_idf
+from vicinal.postings.collecting import EVERYTHING
 from vicinal.postings.plans import plan_query
 from vicinal.text.analyzer import PREFIX, STOP
 
@@ -32,40 +34,53 @@ class Explanation:
     length: int
     mean_length: float
     is_admitted: bool  # whether it meets the query's phrases, + and -
+    similarity: float | None = None  # the passage's cosine with the query, where that counts
+    similarity_score: float = 0  # what it adds to the terms' scores
 
     def __str__(self) -> str:
         lines = [f"{self.id}: {self.score:.4f} (length {self.length}, mean {self.mean_length:.1f})"]
         lines += [
             f"  {t.score:.4f}  {t.term}: tf {t.tf}, df {t.df}, idf {t.idf:.3f}" for t in self.terms
         ]
+        if self.similarity is not None:
+            lines.append(f"  {self.similarity_score:.4f}  meaning: cosine {self.similarity:.3f}")
         if not self.is_admitted:
             lines.append("  no hit: it lacks something required or has something excluded")
         return "\n".join(lines)
 
 
-def explain(ranker: Ranker, query: str, syntax: bool, number: int) -> Explanation:
+def explain(ranker: Ranker, query: str, manner: Manner, number: int) -> Explanation:
     searcher, document = ranker.searcher, ranker.snapshot.document(number)
-    shelf, plan = searcher.reader.shelf, plan_query(query, syntax, searcher.analyzer)
-    passages = ranker.passages.of(number)
-    shares = searcher.term_scores(plan, passages)
+    plan, passages = plan_query(query, manner.syntax, searcher.analyzer), ranker.passages.of(number)
+    question, shelf = ranker.scorer.ask(plan, EVERYTHING, manner), searcher.reader.shelf
+    shares = searcher.term_scores(question.plan, passages) if question.keyword_share else []
     totals = sum((share.scores for share in shares), np.zeros(len(passages), np.float32))
-    best, is_admitted = int(totals.argmax()), searcher.admits(plan, number)
+    if question.vector is not None:
+        totals = next(ranker.scorer.scores([question]))[passages.start : passages.stop]
+    best, (allowed, given) = int(totals.argmax()), question.scope
+    is_admitted = (not len(allowed) or allowed[number]) and (not len(given) or passages[0] in given)
+    score = float(totals[best]) if np.isfinite(totals[best]) else 0.0
     terms = tuple(
         TermShare(
             f"{term[1:]}*" if term.startswith(PREFIX) else term.removeprefix(STOP),
-            float(scores[best]),
+            question.keyword_share * float(scores[best]),
             searcher.count(term, passages[best]),
             df,
             float(plain(bm25_idf)(df, shelf.live)),
         )
         for term, df, scores in shares
     )
-    return Explanation(
+    explanation = Explanation(
         document.id,
-        float(totals[best]) if is_admitted else 0.0,
+        score if is_admitted else 0.0,
         terms,
         document.passages[best],
         int(shelf.lengths[passages[best]]),
         shelf.tokens / shelf.live,
-        is_admitted,
+        bool(is_admitted),
     )
+    if question.vector is None:
+        return explanation
+    cosine = float(ranker.scorer.space.vectors_of(passages)[best] @ question.vector)
+    rest = score - sum(term.score for term in terms)
+    return replace(explanation, similarity=cosine, similarity_score=rest)

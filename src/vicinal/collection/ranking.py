@@ -8,7 +8,9 @@ import numpy as np
 
 from vicinal.collection.conditions import Condition, from_dict, select
 from vicinal.collection.expressions import from_text
+from vicinal.collection.scoring import MODES, NO_VECTORS, Manner, Question, Scorer
 from vicinal.collection.snapshot import Snapshot
+from vicinal.errors import InputError, one_of
 from vicinal.kernels.compiler import helper, kernel
 from vicinal.kernels.machine import signed, unsigned
 from vicinal.kernels.ordered import lower_bound
@@ -18,6 +20,7 @@ from vicinal.kernels.topk import NO_KEY, key_row, key_score
 from vicinal.kernels.types import F32, I64, U8, U32
 from vicinal.postings.collecting import EVERYTHING, Scope
 from vicinal.postings.passages import Passages
+from vicinal.postings.plans import plan_query
 from vicinal.postings.reading import Reader
 from vicinal.postings.searcher import Searcher
 
@@ -66,6 +69,7 @@ class Ranker:
             self.passages.of_all(np.concatenate([firsts[:0], *deleted])),
         )
         self.searcher = Searcher(reader, self.passages, snapshot.analyzer)
+        self.scorer = Scorer(snapshot, self.searcher, self.passages)
         self._segment_ids = Pinned(*(segment.ids.strings for segment in segments))
         self._ids = Pinned(_Ids(self._segment_ids.address, snapshot.bases, self.passages.owners))
         self.id_size = 1 + max((segment.longest_id for segment in segments), default=0)
@@ -84,8 +88,27 @@ class Ranker:
             self._scopes[condition] = scope
         return scope
 
-    def rank(self, queries: Sequence[str], k: int, scope: Pinned[Scope], syntax: bool) -> Ranked:
-        keys = self.searcher.top_keys(queries, k, scope, syntax)
+    def manner(self, mode: str | None, syntax: bool, feedback: bool | None) -> Manner:
+        """What a user asked for, with the defaults filled in."""
+        if mode is None:
+            mode = "hybrid" if self.snapshot.semantics else "keyword"
+        elif one_of("mode", mode, MODES) != "keyword" and not self.snapshot.semantics:
+            raise InputError(NO_VECTORS)
+        return Manner(mode, syntax, mode == "hybrid" if feedback is None else feedback)
+
+    def rank(self, queries: Sequence[str], k: int, scope: Pinned[Scope], manner: Manner) -> Ranked:
+        mode, syntax, feedback = manner
+        if mode == "keyword" and not feedback:
+            return self._ranked(self.searcher.top_keys(queries, k, scope, syntax), queries, syntax)
+        plans = (plan_query(query, syntax, self.snapshot.analyzer) for query in queries)
+        questions = [self.scorer.ask(plan, scope.records[0], manner) for plan in plans]
+        return self._ranked(self.scorer.top_keys(questions, k), queries, syntax)
+
+    def answer(self, question: Question, k: int) -> Ranked:
+        """For a question that has no words to highlight."""
+        return self._ranked(self.scorer.top_keys([question], k), [""], False)
+
+    def _ranked(self, keys: I64, queries: Sequence[str], syntax: bool) -> Ranked:
         scores = np.empty(keys.shape, np.float32)
         ids = np.empty(keys.size * self.id_size + len(PADDING), np.uint8)
         ends = np.empty(2 * len(keys), np.int64)

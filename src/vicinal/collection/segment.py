@@ -1,16 +1,16 @@
 """A segment: one immutable file with some documents and their index."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from functools import cached_property
 from itertools import compress
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from vicinal.collection.columns import Columns
 from vicinal.collection.documents import Document, Record, from_record
 from vicinal.kernels.strings import decode
-from vicinal.kernels.types import U32, Mask
+from vicinal.kernels.types import F32, I64, U32, Mask
 from vicinal.postings.index import Index
 from vicinal.store.arrays import parsing
 from vicinal.store.files import FileEntry, read_file, write_file
@@ -79,22 +79,54 @@ class Segment:
         )
 
 
+class Vectors:
+    """The file with the vector of each passage of one segment."""
+
+    def __init__(self, folder: Folder, entry: FileEntry) -> None:
+        self.entry, self._file = entry, read_file(folder, entry)
+
+    def read(self, segment: Segment, dimensions: int) -> tuple[F32, I64]:
+        """The vectors, and which of them are zero."""
+        vectors, blank = (
+            self._file.array("vectors", np.float32, 2),
+            self._file.array("blank", np.int64),
+        )
+        is_sound = vectors.shape == (len(segment.index.lengths), dimensions)
+        self._file.require(
+            is_sound and ((blank >= 0) & (blank < len(vectors))).all(),
+            "it does not fit its segment",
+        )
+        return vectors, blank
+
+
 class Part(NamedTuple):
-    """A segment as one commit has it: less its deleted documents."""
+    """A segment as one commit has it: less its deleted documents, and with its vectors."""
 
     segment: Segment
     deleted: U32 = np.empty(0, np.uint32)  # rows, ascending
     deleted_entry: FileEntry | None = None  # None until the deletions are saved
+    vectors: Vectors | None = None
+
+    def entries(self) -> dict[str, FileEntry | None]:
+        vectors = self.vectors.entry if self.vectors else None
+        return {"file": self.segment.entry, "deleted": self.deleted_entry, "vectors": vectors}
 
     @classmethod
-    def open(cls, folder: Folder, segment: Segment, deleted_entry: FileEntry | None) -> "Part":
-        if deleted_entry is None:
-            return cls(segment)
-        file = read_file(folder, deleted_entry, verify=True)
+    def open(cls, folder: Folder, listed: Mapping[str, Any], known: "Part | None") -> "Part":
+        """The part with these `entries`. What `known` has open already is shared with it."""
+        entries = {name: entry and FileEntry(*entry) for name, entry in listed.items()}
+        part = known or cls(Segment(folder, entries["file"]))
+        if (entry := entries["vectors"]) != part.entries()["vectors"]:
+            part = part._replace(vectors=entry and Vectors(folder, entry))
+        if (entry := entries["deleted"]) == part.deleted_entry:
+            return part
+        if entry is None:
+            return cls(part.segment, vectors=part.vectors)
+        file = read_file(folder, entry, verify=True)
         rows = file.array("rows", np.uint32)
-        is_sound = (rows[:-1] < rows[1:]).all() and (rows[-1:] < segment.size).all()
+        is_sound = (rows[:-1] < rows[1:]).all() and (rows[-1:] < part.segment.size).all()
         file.require(is_sound, "it names documents that its segment lacks")
-        return cls(segment, rows, deleted_entry)
+        return part._replace(deleted=rows, deleted_entry=entry)
 
     @property
     def live_count(self) -> int:
@@ -109,9 +141,16 @@ class Part(NamedTuple):
         live[self.deleted] = False
         return live
 
+    def live_passages(self) -> Mask:
+        return np.repeat(self.live(), np.diff(self.segment.firsts))
+
     def without(self, rows: U32) -> "Part":
         deleted = np.union1d(self.deleted, rows).astype(np.uint32)
-        return self if len(deleted) == len(self.deleted) else Part(self.segment, deleted)
+        return (
+            self
+            if len(deleted) == len(self.deleted)
+            else self._replace(deleted=deleted, deleted_entry=None)
+        )
 
     def saved(self, folder: Folder) -> "Part":
         if self.deleted_entry or not len(self.deleted):

@@ -3,10 +3,9 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-import numpy as np
-
 from vicinal.collection.documents import Document
-from vicinal.collection.segment import Part, Segment
+from vicinal.collection.segment import Part
+from vicinal.collection.semantics import Semantics
 from vicinal.errors import DamagedError, StoreError
 from vicinal.kernels.hashing import find_strings
 from vicinal.kernels.strings import bounds_of, pack
@@ -20,8 +19,10 @@ from vicinal.text.characters import Script
 class Snapshot:
     """Documents are numbered through the segments in order, deleted ones included."""
 
-    def __init__(self, parts: Sequence[Part], analyzer: Analyzer) -> None:
-        self.parts, self.analyzer = tuple(parts), analyzer
+    def __init__(
+        self, parts: Sequence[Part], analyzer: Analyzer, semantics: Semantics | None
+    ) -> None:
+        self.parts, self.analyzer, self.semantics = tuple(parts), analyzer, semantics
         self.size = sum(part.live_count for part in parts)
         self.bases = bounds_of([part.segment.size for part in parts])
 
@@ -48,27 +49,34 @@ class Snapshot:
         cls, folder: Folder, content: dict[str, Any], previous: "Snapshot | None"
     ) -> "Snapshot":
         known = {part.segment.entry: part for part in previous.parts} if previous else {}
-        parts = []
+        model = previous.semantics.model if previous and previous.semantics else None
         with parsing(shown(folder, MANIFEST)):
-            for listed in content["segments"]:
-                entry = FileEntry(*listed["file"])
-                deleted = FileEntry(*listed["deleted"]) if listed["deleted"] else None
-                part = known.get(entry) or Part(Segment(folder, entry))
-                is_current = part.deleted_entry == deleted
-                parts.append(part if is_current else Part.open(folder, part.segment, deleted))
+            listed, saved = content["segments"], content["semantic"]
+            parts = [
+                Part.open(folder, each, known.get(FileEntry(*each["file"]))) for each in listed
+            ]
+            semantics = saved and Semantics.from_json(folder, saved, model)
+            if any(bool(part.vectors) != bool(semantics and semantics.model) for part in parts):
+                raise LookupError("vectors")
             if previous and previous.analyzer.to_json() == content["analyzer"]:
-                return cls(parts, previous.analyzer)
-            return cls(parts, Analyzer.from_json(content["analyzer"]))
+                return cls(parts, previous.analyzer, semantics)
+            return cls(parts, Analyzer.from_json(content["analyzer"]), semantics)
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "analyzer": self.analyzer.to_json(),
+            "semantic": self.semantics and self.semantics.to_json(),
+            "segments": [part.entries() for part in self.parts],
+        }
 
     def publish(self, folder: Folder) -> None:
-        segments = [{"file": p.segment.entry, "deleted": p.deleted_entry} for p in self.parts]
-        write_manifest(folder, {"analyzer": self.analyzer.to_json(), "segments": segments})
+        write_manifest(folder, self.to_json())
 
     def files(self) -> Iterator[FileEntry]:
         for part in self.parts:
-            yield part.segment.entry
-            if part.deleted_entry:
-                yield part.deleted_entry
+            yield from filter(None, part.entries().values())
+        if self.semantics and self.semantics.model:
+            yield self.semantics.model.entry
 
     def languages(self) -> dict[str, str]:
         used = {script: code for p in self.parts for script, code in p.segment.languages.items()}
@@ -78,7 +86,7 @@ class Snapshot:
         languages, analyzer = self.languages(), self.analyzer
         return {
             "documents": self.size,
-            "passages": sum(int(np.diff(p.segment.firsts)[p.live()].sum()) for p in self.parts),
+            "passages": sum(int(part.live_passages().sum()) for part in self.parts),
             "deleted": int(self.bases[-1]) - self.size,
             "segments": len(self.parts),
             "bytes": sum(entry.size for entry in self.files()),
@@ -89,6 +97,7 @@ class Snapshot:
             ],
             "stop_words": None if analyzer.stop_words is None else len(analyzer.stop_words),
             "lemmas": analyzer.lemmas,
+            "semantic": "lsi" if self.semantics else None,
         }
 
     def find(self, id_: bytes) -> int | None:

@@ -15,8 +15,13 @@ Run = dict[str, dict[str, float]]
 DEPTH = 1000
 
 
-def run_queries(collection: Collection, queries: Mapping[str, str], mode: str | None = None) -> Run:
-    results = collection.search_many(queries.values(), DEPTH, mode)
+def run_queries(
+    collection: Collection,
+    queries: Mapping[str, str],
+    mode: str | None = None,
+    feedback: bool | None = None,
+) -> Run:
+    results = collection.search_many(queries.values(), DEPTH, mode, feedback=feedback)
     return {
         query: dict(zip(hits.ids, hits.scores.tolist(), strict=True))
         for query, hits in zip(queries, results, strict=True)

@@ -159,7 +159,7 @@ class Vectorizer(TransformerMixin, BaseEstimator, Saveable, auto_wrap_output_key
             "span": 1.0,
         }
         for stale in ("vocabulary_", "_names"):
-            vars(self).pop(stale, None)
+            self.__dict__.pop(stale, None)
 
         columns = np.append(columns, IGNORED)
         parts = [self._weigh(tokens, bounds, columns[numbers]) for tokens, bounds, numbers in kept]

@@ -19,7 +19,7 @@ IDF: dict[str, Callable[[Floats, int], Floats]] = {
     "odds": lambda df, n: np.log((n - df + 0.5) / (df + 0.5)),
     "bm25": plain(bm25_idf),
 }
-TF = ("count", "binary", "log", "share", "share-of-known", "bm25")
+TF = ("count", "binary", "log", "log1p", "share", "share-of-known", "bm25")
 SCALES = ("none", "l2", "l1", "min-max")
 
 
@@ -41,6 +41,8 @@ class Weighting(NamedTuple):
         elif self.tf == "log":
             np.log(values, out=values)
             values += 1
+        elif self.tf == "log1p":
+            np.log1p(values, out=values)
         elif self.tf != "count":
             is_known = self.tf == "share-of-known" or lengths is None
             length = np.repeat(rows.sums(values) if is_known else np.asarray(lengths), sizes)

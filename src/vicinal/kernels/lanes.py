@@ -53,13 +53,29 @@ def store_lanes(_: Any, array: Any, at: Any, lanes: Any) -> Any:
 
 
 @operation
-def add_multiple(_: Any, total: Any, factor: Any, lanes: Any) -> Any:
-    """`total + factor * lanes`."""
+def add_product(_: Any, total: Any, factor: Any, lanes: Any) -> Any:
+    """`total + factor * lanes`, where the factor is lanes too, or one number."""
+    is_number = not isinstance(factor, _Lanes)
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        vector, name = arguments[0].type, f"llvm.fmuladd.v{LANES}f{total.item.bitwidth}"
-        kind = ir.FunctionType(vector, [vector] * 3)
+        start, left, right = arguments
+        name = f"llvm.fmuladd.v{LANES}f{total.item.bitwidth}"
+        kind = ir.FunctionType(start.type, [start.type] * 3)
         function = cgutils.get_or_insert_function(builder.module, kind, name)
-        return builder.call(function, [repeated(builder, arguments[1], LANES), *arguments[::-2]])
+        return builder.call(
+            function, [repeated(builder, left, LANES) if is_number else left, right, start]
+        )
 
-    return total(total, total.item, total), emit
+    return total(total, total.item if is_number else total, total), emit
+
+
+@operation
+def sum_lanes(_: Any, lanes: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        total, index = arguments[0], ir.IntType(32)
+        while (half := total.type.count // 2) > 0:
+            picks = (ir.VectorType(index, half)(list(range(at, at + half))) for at in (0, half))
+            total = builder.fadd(*(builder.shuffle_vector(total, total, pick) for pick in picks))
+        return builder.extract_element(total, index(0))
+
+    return lanes.item(lanes), emit

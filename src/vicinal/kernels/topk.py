@@ -5,22 +5,40 @@ scores, the earlier the row. Kernels collect keys in a buffer and cut it by part
 beats a heap at every k. Ordering the winners is left to NumPy's vectorised sort.
 """
 
-from vicinal.kernels.compiler import helper
+import numpy as np
+
+from vicinal.kernels.compiler import helper, kernel
 from vicinal.kernels.machine import bits_float, float_bits, signed, unsigned
-from vicinal.kernels.types import I64
+from vicinal.kernels.types import F32, I64
 
 NO_KEY = (1 << 63) - 1  # sorts after every candidate
 
 
+def read_keys(keys: I64) -> tuple[I64, F32]:
+    """The rows and scores of those keys that are not `NO_KEY`."""
+    keys = keys[keys != NO_KEY]
+    scores = np.empty(len(keys), np.float32)
+    _read_scores(keys, scores)
+    return keys & 0xFFFFFFFF, scores
+
+
+@kernel
+def _read_scores(keys: I64, scores: F32) -> None:
+    for i in range(len(keys)):
+        scores[i] = key_score(keys[i])
+
+
 @helper
 def make_key(score: float, row: int) -> int:
-    """The key of a row whose score is a float32 above zero."""
-    return signed(0x7FFFFFFF - float_bits(score)) << 32 | row
+    """The key of a row whose score is a float32."""
+    bits = signed(np.int32(float_bits(score)))
+    return ~(bits ^ bits >> 31 & 0x7FFFFFFF) << 32 | row  # negative floats sort backwards
 
 
 @helper
 def key_score(key: int) -> float:
-    score: float = bits_float(0x7FFFFFFF - (key >> 32))
+    bits = ~(key >> 32)
+    score: float = bits_float(bits ^ bits >> 31 & 0x7FFFFFFF)
     return score
 
 

@@ -114,8 +114,9 @@ def as_matrix(checked: Any) -> Matrix:
         return np.asarray(checked)
     if checked.shape[1] >= 1 << 31:
         raise InputError(f"there are {checked.shape[1]:,} features; the limit is {(1 << 31) - 1:,}")
-    parts = zip((checked.indptr, checked.indices, checked.data), ("i8", "i4", None), strict=True)
-    starts, columns, values = (np.require(part, kind, "CW") for part, kind in parts)
+    starts = np.require(checked.indptr, np.int64, ["C", "W"])
+    columns = np.require(checked.indices, np.int32, ["C", "W"])
+    values = np.require(checked.data, None, ["C", "W"])
     return Rows(starts, columns, values, checked.shape[1])
 
 

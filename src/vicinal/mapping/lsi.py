@@ -57,7 +57,7 @@ class LSI(LinearMapping):
 
     def fit(self, X: Any, y: object = None) -> Self:
         solver = self._solver()
-        vars(self).pop("_panel", None)
+        self.__dict__.pop("_panel", None)
         if not _is_stream(X):
             X = [X]
         elif self.solver not in ("multi-pass", "one-pass"):

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from vicinal.kernels.compiler import helper, kernel
-from vicinal.kernels.lanes import LANES, add_multiple, load_lanes, store_lanes, zero_lanes
+from vicinal.kernels.lanes import LANES, add_product, load_lanes, store_lanes, zero_lanes
 from vicinal.kernels.machine import prefetch, signed, unsigned
 from vicinal.kernels.rows import Rows
 from vicinal.kernels.threads import map_threads
@@ -46,6 +46,9 @@ class Panel(NamedTuple):
         panel = cls.zeros(len(matrix), width or matrix.shape[1], dtype or matrix.dtype)
         panel.matrix[:, : matrix.shape[1]] = matrix
         return panel
+
+    def zeros_like(self) -> "Panel":
+        return self.zeros(len(self.matrix), self.width, self.cells.dtype)
 
     @property
     def matrix(self) -> Floats:
@@ -119,7 +122,7 @@ def _add_gram_block(rows: Rows, panel: Panel, out: Floats, block: int) -> None:
         for i in range(rows.starts[row], rows.starts[row + 1]):
             at = signed(rows.columns[unsigned(i)]) * panel.stride + block
             store_lanes(
-                out, at, add_multiple(load_lanes(out, at), rows.values[unsigned(i)], product)
+                out, at, add_product(load_lanes(out, at), rows.values[unsigned(i)], product)
             )
 
 
@@ -133,5 +136,5 @@ def _row_times(rows: Rows, row: int, panel: Panel, block: int, next_needed: Floa
             prefetch(panel.cells, signed(coming) * panel.stride + block + line)
             prefetch(next_needed, signed(coming) * panel.stride + block + line)
         lanes = load_lanes(panel.cells, signed(rows.columns[unsigned(i)]) * panel.stride + block)
-        product = add_multiple(product, rows.values[unsigned(i)], lanes)
+        product = add_product(product, rows.values[unsigned(i)], lanes)
     return product

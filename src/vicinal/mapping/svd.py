@@ -73,11 +73,10 @@ class Solver(NamedTuple):
         """`solve` for one chunk, which is quicker without the columns that it leaves empty."""
         if not isinstance(chunk, Rows):
             return self.solve([chunk])
-        is_used = np.bincount(chunk.columns, minlength=chunk.width) > 0
-        columns = (np.cumsum(is_used, dtype=np.int32) - np.int32(1)).take(chunk.columns)
-        values, used = self.solve([chunk._replace(columns=columns, width=int(is_used.sum()))])
+        narrow, used = chunk.without_empty_columns()
+        values, found = self.solve([narrow])
         vectors = np.zeros((chunk.width, len(values)), chunk.dtype)
-        vectors[is_used] = used
+        vectors[used] = found
         return Factors(values, vectors)
 
     def merge(self, old: Factors, new: Factors, decay: float = 1) -> Factors:
@@ -92,7 +91,7 @@ class Solver(NamedTuple):
         return Factors(values[:rank] * unit, both[:, :rank].copy())
 
     def _iterate(self, chunks: Iterable[Matrix], basis: Panel, norm: float) -> Panel:
-        product, shift = Panel.zeros(*basis.matrix.shape, basis.cells.dtype), 0.0
+        product, shift = basis.zeros_like(), 0.0
         for done in range(self.passes - 1):
             np.multiply(basis.cells, -shift, out=product.cells)
             for chunk in chunks:
@@ -106,7 +105,7 @@ class Solver(NamedTuple):
     def _rayleigh_ritz(self, chunks: Iterable[Matrix], basis: Panel, norm: float) -> Factors:
         """The best factors within an orthonormal basis, which is overwritten."""
         matrix, k = basis.matrix, min(self.k, basis.width)
-        product = Panel.zeros(*matrix.shape, matrix.dtype)
+        product = basis.zeros_like()
         for chunk in chunks:
             add_gram_product(chunk, basis, product, self.threads)
         squares, rotation = _eigenpairs(_inner(matrix, product.matrix), k)
@@ -116,7 +115,8 @@ class Solver(NamedTuple):
         else:
             triangle = np.empty((0, basis.width))
             for part in (part for chunk in chunks for part in parts_of(chunk)):
-                triangle = np.linalg.qr(np.vstack([triangle, multiply(part, basis, 1)]), "r")
+                stacked = np.vstack([triangle, multiply(part, basis, 1)])
+                triangle = np.asarray(np.linalg.qr(stacked, "r"))
             _, values, turned = linalg.svd(triangle, False, lapack_driver="gesvd")
             rank = _rank(values[:k], norm, matrix)
             values, rotation = values[:rank], turned[:rank].T

@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from vicinal.kernels.compiler import helper
-from vicinal.kernels.machine import signed, unsigned
-from vicinal.kernels.topk import keep_best, key_row, make_key
+from vicinal.kernels.compiler import helper, kernel
+from vicinal.kernels.machine import signed, single, unsigned
+from vicinal.kernels.topk import NO_KEY, keep_best, key_row, make_key
 from vicinal.kernels.types import F32, I64, U32, Mask
 
 #: Marks a passage, and vanishes in the first score added to it.
@@ -29,6 +29,24 @@ class Collector(NamedTuple):
     owners: U32  # the document of each passage; empty if each document has one passage
     allowed: Mask  # by document; empty if all are
     k: int
+
+
+def top_keys_of(scores: F32, owners: U32, scope: Scope, k: int) -> I64:
+    """`k` keys, best first, from the score of every passage. One of -inf is no hit."""
+    passages = (
+        scope.passages[:-1] if len(scope.passages) else np.arange(len(scores), dtype=np.uint32)
+    )
+    key_of = np.zeros(len(owners), np.uint32)
+    into = Collector(np.empty(2 * k + 8, np.int64), key_of, owners, scope.documents, k)
+    count = _collect_all(into, passages, scores[passages] if len(scope.passages) else scores)
+    into.keys[count:] = NO_KEY
+    return np.sort(into.keys)[:k]
+
+
+@kernel
+def _collect_all(into: Collector, passages: U32, scores: F32) -> int:
+    count, _ = collect(into, signed(0), make_key(single(-np.inf), signed(0)), passages, scores)
+    return count
 
 
 @helper

@@ -16,9 +16,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from vicinal.kernels.hashing import StringSet
+from vicinal.kernels.hashing import StringSet, find_strings
 from vicinal.kernels.ordered import HEAD
-from vicinal.kernels.strings import Strings
+from vicinal.kernels.strings import Strings, pack
 from vicinal.kernels.types import U8, U16, U32
 from vicinal.store.arrays import ArrayFile, Arrays, prefixed
 
@@ -57,6 +57,11 @@ class Index(NamedTuple):
             "the parts of its index differ in length",
         )
         return index
+
+    def word_for(self, term: bytes) -> bytes | None:
+        """The shortest of the words that a term stands for, if any is listed."""
+        words = np.flatnonzero(self.word_terms == find_strings(self.terms, pack([term]))[0])
+        return min(map(self.words.at, words.tolist()), key=lambda w: (len(w), w), default=None)
 
     def words_starting(self, prefix: bytes) -> U32:
         """The numbers of the words that start with `prefix`."""

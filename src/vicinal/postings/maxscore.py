@@ -17,7 +17,15 @@ from typing import NamedTuple
 import numpy as np
 
 from vicinal.kernels.compiler import helper, kernel, routine
-from vicinal.kernels.machine import lowest_bit, signed, single, unsigned, view, which_reach
+from vicinal.kernels.machine import (
+    bits_float,
+    lowest_bit,
+    signed,
+    single,
+    unsigned,
+    view,
+    which_reach,
+)
 from vicinal.kernels.pinning import Pinned, unpin
 from vicinal.kernels.topk import NO_KEY, keep_best, key_score, make_key
 from vicinal.kernels.types import F32, I64, U32
@@ -78,10 +86,15 @@ class _Rooms(threading.local):
 _ROOMS = _Rooms()
 
 
+def weighted(terms: I64, weights: F32) -> I64:
+    """One query for `top_keys`. A term's weight is in the high half of its number."""
+    return np.append(weights.view(np.uint32).astype(np.int64) << 32 | terms, END_OF_QUERY)
+
+
 def top_keys(lists: Pinned[Lists], terms: I64, queries: int, scope: Pinned[Scope], k: int) -> I64:
     """For each query a row of `k` keys, best first, padded with `NO_KEY`.
 
-    `terms` holds each query's terms and then `END_OF_QUERY`.
+    `terms` holds each query's terms and then `END_OF_QUERY`. A term weighs 1 unless `weighted`.
     """
     keys = np.empty((queries, k), np.int64)
     room = _ROOMS.get(len(terms), k, len(lists.records[0].owners))
@@ -108,17 +121,18 @@ def _rank_terms(lists: Lists, run: I64, at: int, room: _Room) -> tuple[int, int]
     """Set up the query at `run[at]`. Returns its count of distinct terms, and the next query."""
     terms, weights, size = room.terms, room.weights, signed(0)
     while run[at] != END_OF_QUERY:
-        term, at = run[at], at + 1
+        term, weight = run[at] & 0xFFFFFFFF, bits_float(run[at] >> 32) or single(1)
+        at += 1
         df, place, is_repeated = lists.sizes[term], 0, False
         for rank in range(size):
-            room.weights[rank] += single(terms[rank] == term)
+            weights[rank] += weight * single(terms[rank] == term)
             is_repeated |= terms[rank] == term
             place += room.ends[rank] <= df
         if df and not is_repeated:
             for rank in range(size, place, -1):
                 terms[rank], weights[rank] = terms[rank - 1], weights[rank - 1]
                 room.ends[rank] = room.ends[rank - 1]
-            terms[place], weights[place], room.ends[place], size = term, 1, df, size + 1
+            terms[place], weights[place], room.ends[place], size = term, weight, df, size + 1
     room.reach[size] = 0
     for rank in range(size - 1, -1, -1):
         room.reach[rank] = room.reach[rank + 1] + weights[rank] * lists.ceilings[terms[rank]]

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from vicinal.kernels.types import I64, U32
+from vicinal.kernels.types import I64, U32, Mask
+from vicinal.postings.collecting import Scope
 
 
 class Passages:
@@ -25,6 +26,10 @@ class Passages:
         if len(self.owners):
             return range(*self._firsts[document : document + 2].tolist())
         return range(document, document + 1)
+
+    def mask(self, scope: Scope) -> Mask:
+        """A new copy of a scope's mask of documents, even if it has none."""
+        return scope.documents.copy() if len(scope.documents) else np.ones(self.documents, np.bool_)
 
     def of_all(self, documents: I64 | U32) -> I64:
         if not len(self.owners):

@@ -14,13 +14,13 @@ Pattern = list[tuple[str, int]]
 
 
 class Plan(NamedTuple):
-    terms: list[str]
+    terms: dict[str, float]  # with their weights
     required: list[Pattern]
     excluded: list[Pattern]
 
 
 def plan_query(query: str, syntax: bool, analyzer: Analyzer) -> Plan:
-    plan, stop_words = Plan([], [], []), list[str]()
+    plan, stop_words = Plan({}, [], []), dict[str, float]()
     for clause in parse(query) if syntax else [Clause(query)]:
         tokens, words = scan_with_words(clause.text)
         if not words:
@@ -38,6 +38,6 @@ def plan_query(query: str, syntax: bool, analyzer: Analyzer) -> Plan:
         if clause.is_required:
             plan.required.append(pattern)
         for term, _ in pattern:
-            is_scored = clause.is_phrase or not term.startswith(STOP)
-            (plan.terms if is_scored else stop_words).append(term)
+            weights = plan.terms if clause.is_phrase or not term.startswith(STOP) else stop_words
+            weights[term] = weights.get(term, 0) + 1
     return plan if plan.terms else plan._replace(terms=stop_words)

@@ -15,12 +15,15 @@ from vicinal.kernels.compiler import helper, kernel, routine
 from vicinal.kernels.hashing import StringSet, find, find_strings, first_slot, hash_bytes
 from vicinal.kernels.machine import prefetch, signed, unsigned, view
 from vicinal.kernels.pinning import Pinned, unpin
+from vicinal.kernels.rows import Rows
 from vicinal.kernels.strings import bounds_of, pack
 from vicinal.kernels.types import I64, U8, U32
 from vicinal.postings.index import Index
 from vicinal.postings.packing import BLOCK, unpack, unpack_pair
 
 DELETED = 0xFFFFFFFF  # in place of a passage's length
+
+_NONE = np.empty(0, np.int64)
 
 
 class _Segment(NamedTuple):
@@ -40,7 +43,9 @@ class Shelf(NamedTuple):
 
 
 class Reader:
-    def __init__(self, indexes: Sequence[Index], files: Sequence[str], deleted: I64) -> None:
+    def __init__(
+        self, indexes: Sequence[Index], files: Sequence[str], deleted: I64 = _NONE
+    ) -> None:
         self._indexes, self._files = indexes, files
         self._segments = Pinned(*(_Segment(i.terms, i.lists, i.list_bounds) for i in indexes))
         lengths = np.concatenate([np.empty(0, np.uint32), *(index.lengths for index in indexes)])
@@ -66,6 +71,27 @@ class Reader:
             found = np.column_stack([np.full(len(words), segment, np.int64), terms, forms])
             rows.append(found[np.argsort(terms)])
         return self._places(np.concatenate(rows))
+
+    def frequencies(self) -> I64:
+        """For a reader of one segment: how many live passages have each of its terms."""
+        terms = np.arange(self._indexes[0].terms.strings.size)
+        return self._count(terms, Rows.empty())[1]
+
+    def count_matrix(self, terms: I64) -> Rows:
+        """For a reader of one segment: how often each passage has each of these terms."""
+        sizes, _ = self._count(terms, Rows.empty())
+        starts = np.append(0, sizes.cumsum())
+        rows = Rows(
+            starts, np.empty(starts[-1], np.int32), np.empty(starts[-1], np.float32), len(terms)
+        )
+        self._count(terms, rows)
+        return rows
+
+    def _count(self, terms: I64, out: Rows) -> tuple[I64, I64]:
+        sizes, df = np.zeros(len(self.shelf.lengths), np.int64), np.empty(len(terms), np.int64)
+        passages, counts = np.empty((2, len(sizes)), np.uint32)
+        self.check(_transpose(self.shelf, terms, passages, counts, sizes, df, out))
+        return sizes, df
 
     def check(self, result: int) -> None:
         if result < 0:
@@ -155,6 +181,23 @@ def _read_postings(shelf: Shelf, segment: int, at: int, passages: U32, counts: U
     for i in range(len(passages)):
         passages[i] = passage = passage + (signed(passages[i]) + 1)
     return at if passage < shelf.bases[segment + 1] else -1
+
+
+@kernel
+def _transpose(
+    shelf: Shelf, terms: I64, passages: U32, counts: U32, sizes: I64, df: I64, out: Rows
+) -> int:
+    """Count the terms of each passage and the passages of each term; fill `out` if it has rows."""
+    for column in range(len(terms)):
+        df[column] = read_term(shelf, view(terms, column, column + 1), passages, counts)
+        if df[column] < 0:
+            return signed(df[column])
+        for i in range(df[column]):
+            if len(out.values):
+                at = unsigned(out.starts[passages[i]] + sizes[passages[i]])
+                out.columns[at], out.values[at] = column, counts[i] + 1
+            sizes[passages[i]] += 1
+    return 0
 
 
 @kernel

@@ -1,16 +1,17 @@
 """Keyword search over one snapshot's indexes."""
 
-from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
+from vicinal.kernels.compiler import plain
 from vicinal.kernels.pinning import Pinned
-from vicinal.kernels.types import F32, I64, U32, Mask
+from vicinal.kernels.types import F32, I64, U32, Floats, Mask
+from vicinal.kernels.weights import bm25_idf
 from vicinal.postings.collecting import EVERYTHING, Scope
-from vicinal.postings.lexicon import END_OF_QUERY, Lexicon, OutOfRoomError
-from vicinal.postings.maxscore import top_keys
+from vicinal.postings.lexicon import Lexicon, OutOfRoomError
+from vicinal.postings.maxscore import top_keys, weighted
 from vicinal.postings.passages import Passages
 from vicinal.postings.plans import Pattern, Plan, plan_query
 from vicinal.postings.reading import Reader
@@ -48,30 +49,57 @@ class Searcher:
         """For each query a row of `k` keys (see `kernels.topk`) whose rows are passages."""
         if not syntax or not any(map(has_syntax, queries)):
             return self._with_room(_run_plain, queries, k, scope)
-        plain = ["" if has_syntax(query) else query for query in queries]
-        keys = self._with_room(_run_plain, plain, k, scope)
+        simple = ["" if has_syntax(query) else query for query in queries]
+        keys = self._with_room(_run_plain, simple, k, scope)
         for i, query in enumerate(queries):
             if has_syntax(query):
                 plan = plan_query(query, syntax, self.analyzer)
-                keys[i] = self._with_room(self._run_plan, plan, k, scope.records[0])
+                keys[i] = self.run_plan(plan, k, self.constrain(plan, scope.records[0]))
         return keys
+
+    def constrain(self, plan: Plan, scope: Scope) -> Scope:
+        """A scope, less the documents that lack what a plan requires or have what it excludes."""
+        allowed, passages = scope
+        if plan.excluded:
+            allowed = self._passages.mask(scope)
+            for pattern in plan.excluded:
+                allowed[self._with_room(self._having, pattern)] = False
+        if plan.required:
+            having = [self._with_room(self._having, pattern) for pattern in plan.required]
+            passages = self._passages_of(_common(sorted(having, key=len)))
+            if len(scope.passages):
+                passages = _common([passages, scope.passages])
+        return Scope(allowed, passages)
+
+    def run_plan(self, plan: Plan, k: int, scope: Scope) -> I64:
+        """`k` keys for a plan's terms, in a scope that is constrained already."""
+        return self._with_room(_run_weighted, plan.terms, k, Pinned(scope)).reshape(-1)
 
     def term_scores(self, plan: Plan, passages: range) -> list[TermScores]:
         """What each term of a plan adds to each of these passages, in the order of summing."""
-        return self._with_room(_term_scores, Counter(plan.terms), passages)
+        found, ends = [], np.array([passages.start, passages.stop], np.uint32)
+        for term, listed, scores in self._with_room(_lists, plan.terms):
+            part, shares = slice(*listed.searchsorted(ends)), np.zeros(len(passages), np.float32)
+            shares[listed[part] - passages.start] = plan.terms[term] * scores[part]
+            found.append(TermScores(term, len(listed), shares))
+        return found
+
+    def matches(self, plan: Plan) -> tuple[I64, F32]:
+        """Every passage that has a term of a plan, and its score."""
+        totals = np.zeros(len(self.reader.shelf.lengths), np.float32)
+        for term, listed, scores in self._with_room(_lists, plan.terms):
+            totals[listed] += plan.terms[term] * scores
+        passages = np.flatnonzero(totals != 0)
+        return passages, totals[passages]
+
+    def idf(self, terms: list[str]) -> Floats:
+        df = self._with_room(lambda lexicon: lexicon.lists.sizes[lexicon.named_terms(terms)])
+        return np.asarray(plain(bm25_idf)(df.astype(float), self.reader.shelf.live))
 
     def count(self, term: str, passage: int) -> int:
         """How often a term occurs in a passage."""
         places = self._lexicon.places(term)
         return int(places.searchsorted(passage + 1 << 32) - places.searchsorted(passage << 32))
-
-    def admits(self, plan: Plan, document: int) -> bool:
-        """Whether a document has what a plan requires, and nothing that it excludes."""
-
-        def has(pattern: Pattern) -> bool:
-            return document in self._with_room(self._having, pattern)
-
-        return all(map(has, plan.required)) and not any(map(has, plan.excluded))
 
     def _with_room(self, work: Callable[..., Result], *arguments: Any) -> Result:
         """Work with the lexicon or, once that is full, with a new one that is large enough."""
@@ -82,22 +110,6 @@ class Searcher:
             except OutOfRoomError:
                 lexicon = self._lexicon = Lexicon(self.reader, self._owners, self.analyzer, scale)
                 scale *= 2
-
-    def _run_plan(self, lexicon: Lexicon, plan: Plan, k: int, scope: Scope) -> I64:
-        terms = np.append(lexicon.named_terms(plan.terms), END_OF_QUERY)
-        allowed, passages = scope
-        if plan.excluded:
-            allowed = (
-                allowed.copy() if len(allowed) else np.ones(self._passages.documents, np.bool_)
-            )
-            for pattern in plan.excluded:
-                allowed[self._having(lexicon, pattern)] = False
-        if plan.required:
-            having = sorted((self._having(lexicon, pattern) for pattern in plan.required), key=len)
-            passages = self._passages_of(_common(having))
-            if len(scope.passages):
-                passages = _common([passages, scope.passages])
-        return top_keys(lexicon.pinned_lists, terms, 1, Pinned(Scope(allowed, passages)), k)
 
     def _having(self, lexicon: Lexicon, pattern: Pattern) -> U32:
         """The documents in which a pattern occurs, ascending."""
@@ -131,11 +143,13 @@ def _run_plain(lexicon: Lexicon, queries: Sequence[str], k: int, scope: Pinned[S
     return top_keys(lexicon.pinned_lists, lexicon.query_terms(queries), len(queries), scope, k)
 
 
-def _term_scores(lexicon: Lexicon, weights: Counter[str], passages: range) -> list[TermScores]:
-    found, ends = [], np.array([passages.start, passages.stop], np.uint32)
-    for name, term in zip(weights, lexicon.named_terms(list(weights)), strict=True):
-        listed, scores = lexicon.lists.passages(term), np.zeros(len(passages), np.float32)
-        part = slice(*listed.searchsorted(ends))
-        scores[listed[part] - passages.start] = weights[name] * lexicon.lists.scores(term)[part]
-        found.append(TermScores(name, len(listed), scores))
-    return sorted(found, key=lambda share: share.df)
+def _run_weighted(lexicon: Lexicon, terms: dict[str, float], k: int, scope: Pinned[Scope]) -> I64:
+    run = weighted(lexicon.named_terms(list(terms)), np.array(list(terms.values()), np.float32))
+    return top_keys(lexicon.pinned_lists, run, 1, scope, k)
+
+
+def _lists(lexicon: Lexicon, names: Collection[str]) -> list[tuple[str, U32, F32]]:
+    """Each term's passages and scores, in the order of summing."""
+    numbered = zip(names, lexicon.named_terms(list(names)), strict=True)
+    found = [(name, lexicon.lists.passages(t), lexicon.lists.scores(t)) for name, t in numbered]
+    return sorted(found, key=lambda each: len(each[1]))

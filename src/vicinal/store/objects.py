@@ -63,5 +63,5 @@ def _plain(setting: object) -> object:
     if isinstance(setting, Set | range):
         return sorted(setting)
     if isinstance(setting, np.dtype) or setting in (np.float32, np.float64, float):
-        return np.dtype(setting).name  # type: ignore[call-overload]
+        return np.dtype(setting).name
     raise InputError(f"a setting that is {describe(setting)} cannot be saved: files hold no code")

@@ -1,0 +1,122 @@
+"""The modes of search: how keywords, meaning and feedback make a passage's score."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from vicinal.collection import feedback
+from vicinal.collection.scanning import Space
+from vicinal.collection.snapshot import Snapshot
+from vicinal.errors import InputError
+from vicinal.kernels.distances import unit_rows
+from vicinal.kernels.topk import read_keys
+from vicinal.kernels.types import F32, I64
+from vicinal.postings.collecting import Scope, top_keys_of
+from vicinal.postings.passages import Passages
+from vicinal.postings.plans import Plan
+from vicinal.postings.searcher import Searcher
+
+MODES = ("keyword", "semantic", "hybrid")
+NO_VECTORS = "this needs vectors, and the collection has none; reindex it with semantic lsi"
+
+_MEANING_SHARE = 0.45  # of a hybrid score
+_LEAST_SIMILARITY = 0.1  # of a hybrid hit that has no word of the query
+
+
+class Manner(NamedTuple):
+    mode: str
+    syntax: bool
+    feedback: bool
+
+
+class Question(NamedTuple):
+    """A query, ready to score. A passage gets `keyword_share × BM25 + meaning_share × cosine`."""
+
+    plan: Plan
+    scope: Scope
+    vector: F32 | None = None
+    keyword_share: float = 1
+    meaning_share: float = 0
+
+
+class Scorer:
+    def __init__(self, snapshot: Snapshot, searcher: Searcher, passages: Passages) -> None:
+        self._snapshot, self._searcher, self._passages = snapshot, searcher, passages
+        self._space: Space | None = None
+
+    @property
+    def space(self) -> Space:
+        if self._space is None:
+            if not self._snapshot.semantics:
+                raise InputError(NO_VECTORS)
+            self._space = Space(self._snapshot.semantics.model, self._snapshot.parts)
+        return self._space
+
+    def ask(self, plan: Plan, scope: Scope, manner: Manner) -> Question:
+        question = Question(plan, self._searcher.constrain(plan, scope))
+        if manner.mode == "keyword":
+            if not manner.feedback:
+                return question
+            examples, weights, _ = self._examples(question)
+            texts = map(self._text_of, examples.tolist())
+            return question._replace(plan=feedback.expanded(plan, texts, weights, self._searcher))
+        vector = self.space.vector_of_terms(plan.terms)
+        if manner.mode == "semantic":
+            question = Question(plan, question.scope, vector, 0, 1)
+            if not manner.feedback:
+                return question
+        examples, weights, best = self._examples(question)
+        if manner.feedback:
+            vector = feedback.moved(vector, self.space.vectors_of(examples), weights)
+        if manner.mode == "semantic":
+            return question._replace(vector=vector)
+        return Question(
+            plan, question.scope, vector, (1 - _MEANING_SHARE) / (best or 1), _MEANING_SHARE
+        )
+
+    def ask_like(self, document: int, scope: Scope) -> Question:
+        """For the other documents that are most like this one."""
+        allowed = self._passages.mask(scope)
+        allowed[document] = False
+        scope, plan = scope._replace(documents=allowed), Plan({}, [], [])
+        if self._snapshot.semantics:
+            total = self.space.vectors_of(self._passages.of(document)).sum(axis=0, keepdims=True)
+            return Question(plan, scope, unit_rows(total)[0], 0, 1)
+        found = self._snapshot.document(document)
+        texts, weights = [f"{found.title}\n{found.text}"], np.ones(1, np.float32)
+        return Question(
+            plan._replace(terms=feedback.heaviest_terms(texts, weights, self._searcher)), scope
+        )
+
+    def top_keys(self, questions: Sequence[Question], k: int) -> I64:
+        """For each question a row of `k` keys. Either all have vectors or none has."""
+        if questions[0].vector is None:
+            return np.array([self._searcher.run_plan(q.plan, k, q.scope) for q in questions])
+        scored = zip(questions, self.scores(questions), strict=True)
+        return np.array([top_keys_of(s, self._passages.owners, q.scope, k) for q, s in scored])
+
+    def scores(self, questions: Sequence[Question]) -> Iterator[F32]:
+        """Every passage's score, or -inf if it is no hit, for questions that have vectors."""
+        vectors = [question.vector for question in questions if question.vector is not None]
+        for question, scores in zip(questions, self.space.similarities(vectors), strict=True):
+            if question.keyword_share:
+                matches, bm25 = self._searcher.matches(question.plan)
+                cosines = np.fmax(scores[matches], 0)
+                scores = np.where(scores >= _LEAST_SIMILARITY, scores, -np.inf)
+                scores[matches] = cosines
+                scores *= question.meaning_share
+                scores[matches] += question.keyword_share * bm25
+            yield scores
+
+    def _examples(self, question: Question) -> tuple[I64, F32, float]:
+        """The first hits' passages, how much each counts as an example, and the best score."""
+        passages, scores = read_keys(self.top_keys([question], feedback.EXAMPLES)[0])
+        return passages, feedback.example_weights(scores), float(scores.max(initial=0))
+
+    def _text_of(self, passage: int) -> str:
+        number = self._passages.owner(passage)
+        document = self._snapshot.document(number)
+        return (
+            f"{document.title}\n{document.passages[passage - self._passages.of(number).start].text}"
+        )

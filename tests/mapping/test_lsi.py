@@ -45,12 +45,10 @@ def test_the_nine_documents_in_two_dimensions(nine, solver):
     )
     lsi = LSI(2, solver=solver)
     mapped = lsi.fit_transform(matrix)
-    assert near(
-        [
-            [0.066008, 0.196676, 0.089926, 0.075858, 0.101503, 0.703211, 0.877479, 0.909862, 0.616583],
-            [0.520070, 0.760956, 0.724186, 0.632055, 0.573731, -0.161152, -0.167589, -0.140866, 0.053929],
-        ]
-    ) == mapped.T  # fmt: skip
+    assert mapped[:5, 0] == near([0.066008, 0.196676, 0.089926, 0.075858, 0.101503])
+    assert mapped[:5, 1] == near([0.520070, 0.760956, 0.724186, 0.632055, 0.573731])
+    assert mapped[5:, 0] == near([0.703211, 0.877479, 0.909862, 0.616583])
+    assert mapped[5:, 1] == near([-0.161152, -0.167589, -0.140866, 0.053929])
     assert lsi.reconstruction_error(matrix) == near(2.069028)
     assert np.linalg.norm(lsi.inverse_transform(mapped) - matrix.toarray()) == near(2.069028)
     before, after = pdist(matrix.toarray()), pdist(mapped)

@@ -5,7 +5,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks import building, quality, searching, starting, vector_space
+from benchmarks import building, meaning, quality, searching, starting, vector_space
 from benchmarks.inputs import WORKLOADS
 from benchmarks.measuring import Report
 
@@ -18,6 +18,7 @@ JOBS = {
     "tfidf": vector_space.run_tfidf,
     "lsi": vector_space.run_lsi,
     "projection": vector_space.run_projection,
+    "meaning": meaning.run,
 }
 
 parser = argparse.ArgumentParser("python -m benchmarks", description=__doc__)

@@ -71,9 +71,8 @@ class Scorer:
             vector = feedback.moved(vector, self.space.vectors_of(examples), weights)
         if manner.mode == "semantic":
             return question._replace(vector=vector)
-        return Question(
-            plan, question.scope, vector, (1 - _MEANING_SHARE) / (best or 1), _MEANING_SHARE
-        )
+        keyword_share = (1 - _MEANING_SHARE) / (best or 1)
+        return Question(plan, question.scope, vector, keyword_share, _MEANING_SHARE)
 
     def ask_like(self, document: int, scope: Scope) -> Question:
         """For the other documents that are most like this one."""
@@ -85,9 +84,8 @@ class Scorer:
             return Question(plan, scope, unit_rows(total)[0], 0, 1)
         found = self._snapshot.document(document)
         texts, weights = [f"{found.title}\n{found.text}"], np.ones(1, np.float32)
-        return Question(
-            plan._replace(terms=feedback.heaviest_terms(texts, weights, self._searcher)), scope
-        )
+        terms = feedback.heaviest_terms(texts, weights, self._searcher)
+        return Question(plan._replace(terms=terms), scope)
 
     def top_keys(self, questions: Sequence[Question], k: int) -> I64:
         """For each question a row of `k` keys. Either all have vectors or none has."""
@@ -117,6 +115,5 @@ class Scorer:
     def _text_of(self, passage: int) -> str:
         number = self._passages.owner(passage)
         document = self._snapshot.document(number)
-        return (
-            f"{document.title}\n{document.passages[passage - self._passages.of(number).start].text}"
-        )
+        text = document.passages[passage - self._passages.of(number).start].text
+        return f"{document.title}\n{text}"

@@ -44,6 +44,8 @@ class Tally:
         """The terms whose df is from `low` to `high`; of those, the `most` that lead `by`."""
         spans = self._terms.strings.spans
         kept = np.flatnonzero((self.df >= max(low, 1)) & (self.df <= high))
+        if most is not None and most < len(kept):  # a first cut, as ordering strings is slow
+            kept = kept[by[kept] >= np.partition(by[kept], -most)[-most]]
         kept = kept[order_strings(Spans(spans.data, spans.starts[kept], spans.ends[kept]))]
         if most is not None and most < len(kept):
             kept = kept[np.sort(np.argsort(-by[kept], kind="stable")[:most])]

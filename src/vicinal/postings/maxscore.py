@@ -5,7 +5,7 @@ and one is *essential* if it and those after it could lift a passage to the thre
 
 1. essential terms are added to an array of sums, with no test of any kind;
 2. other short lists are added only where there is a sum already;
-3. the sums that can still reach the threshold become candidates;
+3. the sums that can still reach the threshold become candidates, and all are cleared;
 4. long lists, which have bitmaps, are looked up for those candidates alone.
 
 Scores are always summed in term order, so pruning changes no bit of the result.
@@ -16,7 +16,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from vicinal.kernels.compiler import helper, kernel, routine
+from vicinal.kernels.compiler import helper, kernel
 from vicinal.kernels.machine import (
     bits_float,
     lowest_bit,
@@ -34,11 +34,13 @@ from vicinal.postings.lexicon import END_OF_QUERY
 from vicinal.postings.scored import STRIDE, Lists, Postings, floor, place_in, postings_of
 
 _WINDOW = 1 << 16
-_CROWDED = 16  # with a posting for one passage in this many, reading every sum is quickest
+# The ways through a window: by a scope's few passages, by the postings, or by every sum.
+_NARROW, _SPARSE, _WHOLE = range(3)
+_CROWDED = 16  # with a posting for one passage in this many, the last is quickest
 # A long list is looked up once its reach is this much of the threshold; until then there would
-# be too many candidates. Adding a list is cheaper in a crowded window, which is cleared whole.
+# be too many candidates. Adding a list is cheaper where the whole window is read anyway.
 _LOOK_UP_BELOW = 0.9
-_LOOK_UP_BELOW_IF_CROWDED = 0.55
+_LOOK_UP_BELOW_IF_WHOLE = 0.55
 
 
 class _Room(NamedTuple):
@@ -109,7 +111,7 @@ def _top_keys(lists_at: int, terms: I64, scope_at: int, room_at: int, out: I64) 
     k, at = out.shape[1], signed(0)
     for query in range(len(out)):
         size, at = _rank_terms(lists, terms, at, room)
-        count = _search(lists_at, scope_at, room_at, size, k) if size else 0
+        count = _search(lists, unpin(Scope, scope_at, 0), room, size, k) if size else 0
         if count > k:
             keep_best(room.keys, count, k)
         for i in range(k):
@@ -140,55 +142,54 @@ def _rank_terms(lists: Lists, run: I64, at: int, room: _Room) -> tuple[int, int]
     return size, at + 1
 
 
-@routine
-def _search(lists_at: int, scope_at: int, room_at: int, size: int, k: int) -> int:
+@helper
+def _search(lists: Lists, scope: Scope, room: _Room, size: int, k: int) -> int:
     """Leave the best keys in `room.keys`, and return how many there are."""
-    lists, room = unpin(Lists, lists_at, 0), unpin(_Room, room_at, 0)
-    allowed, given = unpin(Scope, scope_at, 0)
-    passages, is_narrow = len(lists.shelf.lengths), len(given) > 0
-    threshold = single(0) if is_narrow or len(allowed) else _first_threshold(lists, room, size, k)
-    best = _Best(signed(0), make_key(single(ALMOST_ZERO), 0), threshold * _slack(size))
-    is_crowded = (
-        not is_narrow and _essential_postings(lists, room, size, best) * _CROWDED > passages
-    )
-    look_up_below = single(_LOOK_UP_BELOW_IF_CROWDED if is_crowded else _LOOK_UP_BELOW)
-    next_given = signed(0)
+    passages, is_narrow = len(lists.shelf.lengths), len(scope.passages) > 0
+    is_free = not is_narrow and not len(scope.documents)
+    threshold = _first_threshold(lists, room, size, k) * _slack(size) if is_free else single(0)
+    is_crowded = _essential_postings(lists, room, size, threshold) * _CROWDED > passages
+    way = _NARROW if is_narrow else _WHOLE if is_crowded else _SPARSE
+    into = Collector(room.keys, room.key_of, lists.owners, scope.documents, k)
+    best, marked = _Best(signed(0), make_key(single(ALMOST_ZERO), signed(0)), threshold), signed(0)
     for base in range(0, passages, _WINDOW):
         sums, stop = view(room.sums, -base, _WINDOW), base + _WINDOW  # indexed by passage
-        first_given = next_given
-        while is_narrow and given[next_given] < stop:
-            sums[given[next_given]], next_given = ALMOST_ZERO, next_given + 1
-        rank, essential = signed(0), 0
-        while rank < size:
-            postings, weight = postings_of(lists, room.terms[rank]), room.weights[rank]
-            is_far = is_narrow or room.reach[rank] < best.threshold * look_up_below
-            if is_far and len(postings.bitmap):
-                break
-            room.starts[rank] = start = room.ends[rank]
-            if is_crowded or (not is_narrow and room.reach[rank] >= best.threshold):
-                room.ends[rank] = _add(sums, postings, weight, start, stop)
-                essential += 1
-            else:
-                room.ends[rank] = _add_to_some(sums, postings, weight, start, stop)
-            rank += 1
-
-        at, end = base, min(stop, passages) if is_crowded else base + 1
+        first_marked = marked
+        while is_narrow and scope.passages[marked] < stop:
+            sums[scope.passages[marked]], marked = ALMOST_ZERO, marked + 1
+        given = view(scope.passages, first_marked, marked)
+        added, essential = _add_terms(lists, room, size, sums, stop, best.threshold, way)
+        at, end = base, min(stop, passages)
         while at < end:
-            needed = max(best.threshold - room.reach[rank], single(ALMOST_ZERO))
-            if is_crowded:
+            needed = max(best.threshold - room.reach[added], single(ALMOST_ZERO))
+            if way == _WHOLE:
                 # A few at a time, so that each lot raises the threshold for the next.
                 found, at = _scan_sums(sums, at, end, needed, room, 2 * k)
             else:
-                marked = view(given, first_given, next_given)
-                found, at = _revisit_sums(sums, marked, needed, room, signed(0)), end
-                for added in range(essential):
-                    listed = postings_of(lists, room.terms[added]).passages
-                    listed = view(listed, room.starts[added], room.ends[added])
-                    found = _revisit_sums(sums, listed, needed, room, found)
+                found, at = _revisit_sums(lists, room, essential, given, sums, needed), end
             if found:
-                into = Collector(room.keys, room.key_of, lists.owners, allowed, k)
-                best = _finish(lists, room, rank, size, found, into, best)
+                best = _finish(lists, room, added, size, found, into, best)
     return best.keys
+
+
+@helper
+def _add_terms(
+    lists: Lists, room: _Room, size: int, sums: F32, stop: int, threshold: float, way: int
+) -> tuple[int, int]:
+    """Steps 1 and 2. Returns how many terms were added, and how many of those by step 1."""
+    share = single(_LOOK_UP_BELOW_IF_WHOLE if way == _WHOLE else _LOOK_UP_BELOW)
+    rank, essential = signed(0), signed(0)
+    while rank < size:
+        postings, weight = postings_of(lists, room.terms[rank]), room.weights[rank]
+        if len(postings.bitmap) and (way == _NARROW or room.reach[rank] < threshold * share):
+            break
+        room.starts[rank] = start = room.ends[rank]
+        if way == _WHOLE or (way == _SPARSE and room.reach[rank] >= threshold):
+            room.ends[rank], essential = _add(sums, postings, weight, start, stop), essential + 1
+        else:
+            room.ends[rank] = _add_to_some(sums, postings, weight, start, stop)
+        rank += 1
+    return rank, essential
 
 
 @helper
@@ -203,10 +204,10 @@ def _first_threshold(lists: Lists, room: _Room, size: int, k: int) -> float:
 
 
 @helper
-def _essential_postings(lists: Lists, room: _Room, size: int, best: _Best) -> int:
+def _essential_postings(lists: Lists, room: _Room, size: int, threshold: float) -> int:
     postings = 0
     for rank in range(size):
-        postings += signed(lists.sizes[room.terms[rank]]) * (room.reach[rank] >= best.threshold)
+        postings += signed(lists.sizes[room.terms[rank]]) * (room.reach[rank] >= threshold)
     return postings
 
 
@@ -242,13 +243,20 @@ def _add_to_some(sums: F32, postings: Postings, weight: float, start: int, stop:
 
 
 @helper
-def _revisit_sums(sums: F32, passages: U32, needed: float, room: _Room, found: int) -> int:
-    """Clear these passages' sums, and add those that reach `needed` to `found` candidates."""
-    for i in range(len(passages)):
-        room.candidates[unsigned(found)] = passage = passages[i]
-        room.partial[unsigned(found)] = partial = sums[passage]
-        sums[passage] = 0
-        found += partial >= needed
+def _revisit_sums(
+    lists: Lists, room: _Room, essential: int, given: U32, sums: F32, needed: float
+) -> int:
+    """Step 3, by the given passages and the essential postings. Returns the count of candidates."""
+    found, passages = signed(0), given
+    for rank in range(-1, essential):
+        if rank >= 0:
+            listed = postings_of(lists, room.terms[rank]).passages
+            passages = view(listed, room.starts[rank], room.ends[rank])
+        for i in range(len(passages)):
+            room.candidates[unsigned(found)] = passage = passages[i]
+            room.partial[unsigned(found)] = partial = sums[passage]
+            sums[passage] = 0
+            found += partial >= needed
     return found
 
 
@@ -256,7 +264,7 @@ def _revisit_sums(sums: F32, passages: U32, needed: float, room: _Room, found: i
 def _scan_sums(
     sums: F32, at: int, end: int, needed: float, room: _Room, enough: int
 ) -> tuple[int, int]:
-    """`_revisit_sums` for all from `at`. Returns the count of candidates, and where it stopped."""
+    """Step 3, by every sum from `at`. Returns the count of candidates, and where it stopped."""
     found = signed(0)
     while at < end and found < enough:
         reaching = which_reach(sums, at, needed)
@@ -274,7 +282,7 @@ def _scan_sums(
 def _finish(
     lists: Lists, room: _Room, first: int, size: int, found: int, into: Collector, best: _Best
 ) -> _Best:
-    """Look up the terms from the rank `first` on, and collect the candidates that last."""
+    """Step 4: look up the terms from the rank `first` on, and collect the candidates that last."""
     candidates, partial = room.candidates, room.partial
     for rank in range(first, size):
         term, needed, kept = room.terms[rank], best.threshold - room.reach[rank + 1], signed(0)

@@ -2,8 +2,9 @@
 
 import math
 import reprlib
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from numbers import Integral, Real
+from typing import Any
 
 
 class VicinalError(Exception):
@@ -89,3 +90,11 @@ def one_of(name: str, value: object, allowed: Collection[str]) -> str:
     if not isinstance(value, str) or value not in allowed:
         raise InputError(f"{name} must be one of {', '.join(allowed)}; not {describe(value)}")
     return value
+
+
+def iterable(name: str, values: Any) -> Iterable[Any]:
+    """`values`, provided that iterating gives its items: not a table's columns, nor letters."""
+    is_table = hasattr(values, "columns")
+    if is_table or isinstance(values, str | bytes) or not isinstance(values, Iterable):
+        raise InputError(f"{name} must be a list or another iterable, not {describe(values)}")
+    return values

@@ -40,6 +40,7 @@ def test_a_collection_s_life(vicinal, sample):
     assert vicinal("delete", "docs", "r").status == 0
     assert vicinal("compact", "docs").status == 0
     assert vicinal("reindex", "docs", "--language", "de").status == 0
+    assert vicinal("search", "docs", "vlak", "--language", "German").status == 0
     (info,) = vicinal("info", "docs", "--json").rows()
     assert (info["documents"], info["deleted"], info["languages"]) == (2, 0, {"Latin": "de"})
 
@@ -56,10 +57,15 @@ def test_a_collection_s_life(vicinal, sample):
         ("index docs good.jsonl --language cs", "vicinal reindex"),
         ("index new good.jsonl --language xx", "language must be"),
         ("search missing owl", "missing: No such file"),
-        ("search docs owl -k 0", "k must be"),
+        ("search docs owl -k 0", "'-k'"),
         ("search docs owl -k many", "'-k'"),
         ("search docs owl --where year>", "needs a value"),
         ("search docs", "QUERY"),
+        ("search docs owl --language cs", "other settings"),
+        ("search docs owl --semantic lsi", "other settings"),
+        ("search good.jsonl owl --mode fuzzy", "mode must be"),
+        ("index docs loop", "loop: Too many levels"),
+        ("info ~nobody-at-all/docs", "does not exist"),
         ("info empty", "empty is not a collection"),
         ("delete docs a unknown", "'unknown'; nothing was deleted"),
         ("eval empty", "no BEIR folder"),
@@ -68,6 +74,7 @@ def test_a_collection_s_life(vicinal, sample):
 def test_bad_input_gets_one_line_and_changes_nothing(vicinal, command, cause):
     Collection.create("docs").add({"id": "a", "text": "owl"})
     Path("empty").mkdir()
+    Path("loop").symlink_to("loop")
     Path("good.jsonl").write_text('{"id": "a", "text": "fox"}')
     Path("broken.jsonl").write_text('{"text": "fox"}\n{"text": fox}')
     Path("typed.jsonl").write_text('{"text": 7}')
@@ -129,3 +136,9 @@ def test_search_by_meaning(vicinal, sample):
         (topic,) = vicinal("topics", path, "-n", 1, "--json").rows()
         assert f"+{topic['terms'][0][1]:.2f} {topic['terms'][0][0]}" in vicinal("topics", path).out
     assert "semantic    none" in vicinal("reindex", "docs", "--semantic", "none").out
+
+
+def test_a_tilde_that_the_shell_left_is_the_home_folder(vicinal, sample, monkeypatch):
+    monkeypatch.setenv("HOME", str(Path("home").absolute()))
+    assert [vicinal("index", "~/docs", sample / "zh").status for _ in range(2)] == [0, 0]
+    assert len(Collection.open("home/docs")) == 2

@@ -11,7 +11,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from vicinal import Collection, VicinalError
+from vicinal import Collection, Document, VicinalError
 
 ANY_TEXT = st.text(st.characters())
 SCALARS = st.one_of(
@@ -39,6 +39,9 @@ def test_numpy_and_other_values_are_stored_as_plain_ones():
     moment = np.datetime64("2024-12-31T10:00", "ns")
     docs.add({"_id": np.int64(7), "text": np.str_("a"), "v": [np.arange(2), moment, Decimal(1)]})
     assert docs.get(7).metadata == {"v": [[0, 1], datetime(2024, 12, 31, 10), Decimal(1)]}
+    assert len(docs.search("a", where={"id": [7], "v": moment})) == 1
+    assert len(docs.search("a", where={"v": np.datetime64("2024-12-31")})) == 1
+    assert docs.delete(np.int64(7)) == 1
 
 
 def test_documents_with_no_id_replace_only_their_twins():
@@ -98,6 +101,7 @@ def test_hits_show_the_collection_as_it_was_when_searched():
         ({"text": "a", "v": object()}, "cannot be stored"),
         ({"text": "a", "v": reduce(lambda v, _: [v], range(5000), [])}, "nested too deeply"),
         ({"text": "a", "passages": ["b"]}, "not in its text"),
+        (Document("m", "a", metadata=[1]), "metadata must be a dict"),
         ({"passages": "a"}, "passages must be a list"),
         ({"passages": [{"text": "a", "page": "x"}]}, "page must be a whole number"),
     ],

@@ -14,6 +14,7 @@ METADATA = {
     "d": {"year": "unknown", "tag": None, "code": 7, "day": "2025-01-15", "ok": 1},
     "e": {},
 }
+METADATA["a"]["at"], METADATA["b"]["at"] = "2024-01-05T10:00:00+05:00", "2024-01-05 23:00:00"
 
 
 @pytest.fixture(scope="module")
@@ -45,6 +46,8 @@ def docs():
         ({"code": ["007", 7]}, "code = 007", "cd"),
         ({"day": date(2024, 12, 31)}, "day = 2024-12-31", "bc"),
         ({"day": {">": "2025"}}, "day > 2024-12-31", "d"),
+        ({"day": date(2025, 1, 15)}, "day = 2025-01-15", "d"),
+        ({"at": {">": datetime(2024, 1, 5, 9)}}, "at > 2024-01-05T09:00:00Z", "b"),
         ({"nothing": 1}, "nothing = 1", ""),
         (
             {"or": [{"year": 2019}, {"and": [{"not": {"tag": "news"}}, {"year": {"<": 3000}}]}]},

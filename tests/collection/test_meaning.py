@@ -101,6 +101,7 @@ def test_every_mode_keeps_the_promises_of_search(docs, mode, feedback):
     )
     assert search('car "carbx carcx"', where={"n": None}).ids == ["long"]
     assert search("carbx carcx", where={"id": "long"})[0].passages[0].text == "carbx carcx"
+    assert search("brea*")[0].metadata.get("theme", "bread") == "bread"
     queries = [f"{word} owl" for word in THEMES["car"]] * 2
     results = docs.search_many(queries, 99, mode, feedback=feedback, threads=2)
     assert results == list(map(search, queries))

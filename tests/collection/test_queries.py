@@ -94,6 +94,19 @@ def test_syntax(docs, query, ids):
     assert set(docs.search(query, syntax=True).ids) == ids
 
 
+def test_a_code_is_required_and_excluded_inside_a_longer_one():
+    docs = Collection.create()
+    docs.add(
+        [{"id": "in", "text": "COVID-19-related care"}, {"id": "out", "text": "19 covid care"}]
+    )
+    queries = ['"COVID-19"', "care +covid-19", "care -covid-19"]
+    assert [hits.ids for hits in docs.search_many(queries, syntax=True)] == [
+        ["in"],
+        ["in"],
+        ["out"],
+    ]
+
+
 def test_without_syntax_signs_are_text(docs):
     assert docs.search('queen -tulips "x y"').ids == docs.search("queen tulips").ids
 

@@ -53,6 +53,7 @@ def test_tokens_are_taken_as_they_are_and_come_back(documents):
 def test_a_function_can_make_the_tokens_but_cannot_be_saved():
     vectorizer = Vectorizer(tokens=str.split, stop_words=["b"]).fit(["A b c++"])
     assert list(vectorizer.vocabulary_) == ["A", "c++"]
+    assert list(Vectorizer(tokens=lambda words: words[1:]).fit([["a", "b"]]).vocabulary_) == ["b"]
     with pytest.raises(VicinalError, match="files hold no code"):
         vectorizer.save("file")
 
@@ -82,6 +83,10 @@ def test_a_stream_gives_the_same_rows_again_and_again():
     whole, stream = vectorizer.fit_transform(corpus), vectorizer.stream(corpus, 3)
     for _ in range(2):
         assert (np.vstack([chunk.toarray() for chunk in stream]) == whole.toarray()).all()
+    with pytest.raises(VicinalError, match="document 8"):
+        list(vectorizer.stream([*corpus, None], 3))
+    with pytest.raises(VicinalError, match="must be a list"):
+        vectorizer.stream("one text")
     assert vectorizer.transform([]).shape == (0, whole.shape[1])
 
 
@@ -101,7 +106,10 @@ def test_fitting_does_not_keep_the_corpus(monkeypatch):
 @pytest.mark.parametrize(
     ("options", "documents", "cause"),
     [
-        ({}, "one text", "iterable of texts"),
+        ({}, "one text", "documents must be a list"),
+        ({}, np.array([["a b"], ["c"]]), "ravel"),
+        ({"tokens": str.lower}, ["owl"], "what tokens returns must be a list"),
+        ({"preset": "hse-tfidf", "scale": "min-max"}, ["a", "a"], "no negative weights"),
         ({}, ["a", None], "document 2: .* not None"),
         ({}, ["a", ["b"]], "cannot be mixed"),
         ({}, [["a", 1]], "token must be a string"),

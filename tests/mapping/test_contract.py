@@ -4,6 +4,7 @@ import copy
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy import sparse
 from sklearn.base import clone
@@ -115,3 +116,21 @@ def test_bad_rows_are_refused_before_a_kernel_sees_them(mapping):
     for rows, cause in [*cases, (outside, "indices")]:
         with pytest.raises(VicinalError, match=cause):
             fitted.transform(rows)
+
+
+@pytest.mark.parametrize("mapping", MAPPINGS, ids=repr)
+def test_a_failed_fit_changes_nothing(mapping):
+    fitted = clone(mapping).fit(np.eye(3))
+    before = fitted.transform(np.eye(3))
+    with pytest.raises(VicinalError, match="NaN"):
+        fitted.fit(np.full((2, 9999), np.nan))
+    assert (fitted.transform(np.eye(3)) == before).all()
+
+
+def test_settings_from_pandas_and_numpy_can_be_saved():
+    Vectorizer(stop_words=pd.Series(["owl"]), dtype=np.float64).fit(TEXTS).save("a")
+    RandomProjection(np.int64(2), random_state=np.random.RandomState(0)).fit(np.eye(3)).save("b")
+    assert (Vectorizer.load("a").stop_words, RandomProjection.load("b").n_components) == (
+        ["owl"],
+        2,
+    )

@@ -1,6 +1,7 @@
 import tracemalloc
 
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -93,7 +94,7 @@ def fit(solver, k, matrix):
     st.integers(0, 12),
     st.sampled_from([np.float32, np.float64]),
     st.sampled_from([np.asarray, sparse.csr_array]),
-    st.sampled_from([1e-12, 1, 1e12]),
+    st.sampled_from([1e-30, 1e-12, 1, 1e20]),
 )
 def test_beyond_the_rank_all_is_zero_and_within_it_exact(solver, shape, rank, dtype, form, unit):
     values = np.linspace(3, 1, min(rank, *shape))
@@ -161,6 +162,35 @@ def test_one_pass_takes_no_more_memory_for_more_rows(texts):
     assert peak(30) < 1.1 * peak(3)
 
 
+def test_tied_values_give_the_same_vectors_twice():
+    matrix = sparse.identity(300, np.float32, "csr")
+    one, other = (LSI(6, solver="lanczos").fit(matrix).components_ for _ in range(2))
+    assert (one == other).all()
+
+
+def test_rounding_does_not_pile_up_over_many_rows():
+    matrix = sparse.csr_array(np.tile(np.float32([0.3, 0.3, 0]), (2_000_000, 1)))
+    assert LSI(1).fit(matrix).singular_values_ == pytest.approx([600], rel=1e-4)
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_merging_precisions_invents_no_rank(order):
+    matrix = with_spectrum([3, 2, 1], (40, 30))
+    one, other = [LSI(6).fit(matrix.astype(dtype)) for dtype in ("f4", "f8")][::order]
+    dtype = one.components_.dtype
+    assert np.count_nonzero(one.merge(other).singular_values_) == 3
+    assert one.components_.dtype == dtype
+
+
+@pytest.mark.parametrize("terms", [pd.Series(["a", "b"], index=[1, 0]), {"b": 1, "a": 0}])
+def test_terms_are_taken_by_their_columns(terms):
+    assert LSI(1).fit(np.diag([2, 1])).topics(terms)[0].terms == [("a", 1)]
+
+
+def named(columns):
+    return LSI(1).fit(pd.DataFrame(np.eye(2), columns=list(columns)))
+
+
 class Dwindling:
     def __init__(self):
         self.chunks = [np.eye(3)] * 3
@@ -173,6 +203,8 @@ class Dwindling:
 @pytest.mark.parametrize(
     ("call", "cause"),
     [
+        (lambda: named("ab").merge(named("ba")), "differ in their names"),
+        (lambda: LSI().fit(np.eye(2) * 1e200), "too large"),
         (lambda: LSI(0).fit(np.eye(2)), "n_components must be"),
         (lambda: LSI(solver="qr").fit(np.eye(2)), "solver must be one of"),
         (lambda: LSI(decay=2).fit(np.eye(2)), "decay must be"),

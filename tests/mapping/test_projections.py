@@ -50,3 +50,8 @@ def test_one_coordinate_of_the_six_points():
 def test_coordinates_that_do_not_exist_are_refused(options):
     with pytest.raises(VicinalError, match=next(iter(options))):
         CoordinateSelection(**options).fit(POINTS)
+
+
+def test_a_large_mean_is_not_taken_for_variance():
+    rows = np.random.default_rng(0).normal([1e4, 0], [1, 3], (400_000, 2)).astype(np.float32)
+    assert CoordinateSelection(1).fit(rows).coordinates_.tolist() == [1]

@@ -1,5 +1,6 @@
 """The commands. Each imports the engine only when it runs, so that `--help` is instant."""
 
+import os
 from contextlib import nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -22,9 +23,19 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 
-CollectionPath = Annotated[Path, Argument(metavar="COLLECTION", help="The collection's folder.")]
+
+def _expanded(path: Path) -> Path:
+    return Path(os.path.expanduser(path))  # noqa: PTH111  (it never raises)
+
+
+CollectionPath = Annotated[
+    Path, Argument(metavar="COLLECTION", help="The collection's folder.", callback=_expanded)
+]
 AnyPath = Annotated[
-    Path, Argument(metavar="COLLECTION", help="A collection, or a plain folder or file.")
+    Path,
+    Argument(
+        metavar="COLLECTION", help="A collection, or a plain folder or file.", callback=_expanded
+    ),
 ]
 Language = Annotated[
     str | None,
@@ -47,7 +58,7 @@ Feedback = Annotated[
     bool | None,
     Option("--feedback/--no-feedback", help="Refine the query by its first hits, as hybrid does."),
 ]
-Most = Annotated[int, Option("-k", metavar="N", help="The most hits to show.")]
+Most = Annotated[int, Option("-k", metavar="N", min=1, help="The most hits to show.")]
 Where = Annotated[
     str | None, Option(metavar="EXPR", help="A filter: 'year >= 2020 and tag in (a, b)'.")
 ]
@@ -74,15 +85,14 @@ def index(
     from vicinal.ingest import creating, find_sources
 
     settings, meaning = _settings(language, stop_words, lemmas), _meaning(semantic)
-    files = find_sources(sources, path.resolve().parent)
+    files = find_sources(sources, Path(os.path.realpath(path)).parent)
     opened = (
         nullcontext(Collection.open(path))
         if is_collection(path)
         else creating(path, **settings, **meaning)
     )
     with opened as collection:
-        if collection.analyzer.changed(**settings) != collection.analyzer.changed():
-            raise InputError(f"{path} has other settings; change them first with vicinal reindex")
+        _refuse_other_settings(collection, settings)
         added = _add(collection, files)
     if not meaning.items() <= collection.info().items():
         collection.reindex(**meaning)
@@ -140,8 +150,8 @@ def similar(
 @app.command()
 def topics(
     path: AnyPath,
-    count: Annotated[int, Option("-n", metavar="N", help="The most topics to show.")] = 10,
-    words: Annotated[int, Option(metavar="N", help="The words to show of each.")] = 8,
+    count: Annotated[int, Option("-n", metavar="N", min=1, help="The most topics to show.")] = 10,
+    words: Annotated[int, Option(metavar="N", min=1, help="The words to show of each.")] = 8,
     as_json: AsJson = False,
 ) -> None:
     """Show the leading themes that LSI has found, as weighted words.
@@ -234,12 +244,9 @@ def evaluate(
 
     Example: vicinal eval scifact --run scifact.run
     """
-    from vicinal.collection.scoring import MODES
     from vicinal.evaluate import measure, read_beir, run_queries, write_trec_run
 
-    modes = (
-        [one_of("mode", name.strip(), MODES) for name in ",".join(mode).split(",")] if mode else []
-    )
+    modes = [name.strip() for given in mode or () for name in given.split(",")]
     if run_file and len(modes) > 1:
         raise InputError("--run takes the results of one mode, not of several")
     judged, settings = read_beir(folder, split), _settings(language, stop_words, lemmas)
@@ -276,17 +283,27 @@ def _open_or_read(path: Path, settings: dict[str, Any], mode: str | None = None)
     if not is_collection(path):
         return _read(path, settings, [mode] if mode else [])
     collection = Collection.open(path)
-    if settings and not settings.items() <= collection.info().items():
-        raise InputError(f"{path} has other settings; change them with vicinal reindex")
+    if settings:
+        _refuse_other_settings(collection, settings)
     return collection
+
+
+def _refuse_other_settings(collection: "Collection", settings: dict[str, Any]) -> None:
+    analysis, analyzer = dict(settings), collection.analyzer
+    is_same = (
+        "semantic" not in settings or analysis.pop("semantic") == collection.info()["semantic"]
+    )
+    if not is_same or analyzer.changed(**analysis) != analyzer.changed():
+        raise InputError(f"{collection.path} has other settings; change them with vicinal reindex")
 
 
 def _read(path: Path, settings: dict[str, Any], modes: list[str]) -> "Collection":
     """A collection in memory, with vectors if a mode needs them."""
     from vicinal.collection import Collection
+    from vicinal.collection.scoring import MODES
     from vicinal.ingest import find_sources
 
-    if {"semantic", "hybrid"}.intersection(modes):
+    if any(one_of("mode", mode, MODES) != "keyword" for mode in modes):
         settings = {"semantic": "lsi"} | settings
     collection = Collection.create(**settings)
     added = _add(collection, find_sources([path], path if path.is_dir() else path.parent))

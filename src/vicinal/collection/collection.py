@@ -3,6 +3,7 @@
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
 from itertools import chain
+from numbers import Integral
 from pathlib import Path
 from types import EllipsisType
 from typing import Any, Self
@@ -17,7 +18,7 @@ from vicinal.collection.scanning import QUERIES_AT_A_TIME, as_direction
 from vicinal.collection.scoring import NO_VECTORS, Question
 from vicinal.collection.semantics import Semantics
 from vicinal.collection.snapshot import Snapshot
-from vicinal.errors import InputError, describe, one_of, positive
+from vicinal.errors import InputError, describe, iterable, one_of, positive
 from vicinal.kernels.strings import pack
 from vicinal.kernels.threads import map_threads, thread_count
 from vicinal.kernels.types import F32
@@ -95,12 +96,14 @@ class Collection:
         if isinstance(documents, str | Mapping | Document):
             documents = [documents]
         with self._commit(threads) as commit:
-            return commit.add(to_records(_iterable("documents", documents), split), unique)
+            return commit.add(to_records(iterable("documents", documents), split), unique)
 
     def delete(self, ids: Iterable[str | int] | str | int) -> int:
         """Delete those of the ids that exist, and return how many. `compact` erases their text."""
         keys = (
-            [id_bytes(ids)] if isinstance(ids, str | int) else map(id_bytes, _iterable("ids", ids))
+            [id_bytes(ids)]
+            if isinstance(ids, str | int | Integral)
+            else map(id_bytes, iterable("ids", ids))
         )
         wanted = pack(list(keys))
         with self._commit(None) as commit:
@@ -165,7 +168,7 @@ class Collection:
         threads: int | None = None,
     ) -> list[Hits]:
         """`search` for each query: faster than a loop, and on all cores unless told otherwise."""
-        listed = list(_iterable("queries", queries))
+        listed = list(iterable("queries", queries))
         for query in listed:
             _check_query(query)
         ranker, k = self._prepare(k)
@@ -307,11 +310,3 @@ def _check_query(query: object) -> None:
         raise InputError(f"a query must be a string, not {describe(query)}")
     if len(query) > LONGEST_QUERY:
         raise InputError(f"the query has {len(query)} characters; the limit is {LONGEST_QUERY}")
-
-
-def _iterable(name: str, values: Any) -> Iterable[Any]:
-    # A table would iterate over the names of its columns.
-    is_table = hasattr(values, "columns")
-    if is_table or isinstance(values, str | bytes) or not isinstance(values, Iterable):
-        raise InputError(f"{name} must be a list or another iterable, not {describe(values)}")
-    return values

@@ -1,8 +1,10 @@
 """A segment's metadata by field and in order of value, made when a filter first asks for it."""
 
+import re
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Iterator
+from contextlib import suppress
 from datetime import UTC, date, datetime, time
 from decimal import Decimal
 from functools import cached_property
@@ -17,6 +19,8 @@ from vicinal.kernels.types import U32, Mask
 from vicinal.store.arrays import parsing
 from vicinal.store.records import Records
 from vicinal.store.values import read_value
+
+ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d", re.ASCII)
 
 _MOST_COLUMNS = 32
 
@@ -141,5 +145,8 @@ def _items(value: Any) -> Iterator[Any]:
     if isinstance(value, list | tuple):
         for item in value:
             yield from _items(item)
-    else:
-        yield value
+        return
+    yield value
+    if isinstance(value, str) and ISO_DATE.match(value):
+        with suppress(ValueError):
+            yield datetime.fromisoformat(value)  # as JSON has no other way to write one

@@ -90,19 +90,18 @@ def from_dict(where: object, depth: int = 0) -> Condition:
 
 
 def compare(field: str, operator: str, operand: Any) -> Condition:
-    """One comparison. An operand may be a `Range`: the values that count as equal to it."""
     match operator:
         case "!=" | "not in":
             return Not(compare(field, "=" if operator == "!=" else "in", operand))
         case "=" | "==":
             return compare(field, "in", [operand])
-        case "in" if isinstance(operand, _SETS) and not isinstance(operand, Range):
-            given = Within(field, tuple(equal_range(field, v) for v in operand if v is not None))
+        case "in" if isinstance(operand, _SETS):
+            given = Within(field, tuple(_equal_range(field, v) for v in operand if v is not None))
             return AnyOf((given, Not(Exists(field)))) if any(v is None for v in operand) else given
         case "<" | "<=" | ">" | ">=":
-            return Within(field, (_beyond(equal_range(field, operand), operator),))
+            return Within(field, (_beyond(_equal_range(field, operand), operator),))
         case "prefix" if isinstance(operand, str):
-            return Within(field, (prefix_range(operand),))
+            return Within(field, (Range("text", operand, operand + _AFTER_ALL_TEXT),))
         case "exists" if isinstance(operand, bool):
             return Exists(field) if operand else Not(Exists(field))
         case "in" | "prefix" | "exists":
@@ -111,19 +110,16 @@ def compare(field: str, operator: str, operand: Any) -> Condition:
     raise InputError(f"{operator!r} on {field} is no operator. There are: {', '.join(OPERATORS)}")
 
 
-def equal_range(field: str, operand: object) -> Range:
-    if isinstance(operand, Range):
-        return operand
-    key = key_of(operand.item() if isinstance(operand, np.generic) else operand)
+def _equal_range(field: str, operand: object) -> Range:
+    if isinstance(operand, np.generic):
+        is_finer = operand.dtype.kind == "M" and isinstance(operand.item(), int)  # nanoseconds
+        operand = (operand.astype("datetime64[us]") if is_finer else operand).item()
+    key = key_of(str(operand) if field == "id" and type(operand) is int else operand)
     if key is None:
         raise InputError(f"{field} cannot be compared with {describe(operand)}")
     if isinstance(operand, date) and not isinstance(operand, datetime):
         return Range(key.kind, key.value, datetime.combine(operand, time.max, UTC))  # the whole day
     return Range(key.kind, key.value, key.value)
-
-
-def prefix_range(prefix: str) -> Range:
-    return Range("text", prefix, prefix + _AFTER_ALL_TEXT)
 
 
 def _beyond(equal: Range, operator: str) -> Range:

@@ -87,6 +87,8 @@ def _to_record(document: object, split: bool, write: Callable[[Any], bytes]) -> 
     elif isinstance(document, Document):
         id_, title, text, fields = document.id, document.title, document.text, document.metadata
         passages = document.passages or None
+        if not isinstance(fields, Mapping):
+            raise InputError(f"its metadata must be a dict, not {describe(fields)}")
     else:
         raise InputError(f"it must be a string or a dict, not {describe(document)}")
 

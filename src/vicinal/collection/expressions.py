@@ -6,6 +6,7 @@ from contextlib import suppress
 from datetime import date, datetime
 from typing import NoReturn
 
+from vicinal.collection.columns import ISO_DATE
 from vicinal.collection.conditions import (
     DEEPEST,
     All,
@@ -13,7 +14,6 @@ from vicinal.collection.conditions import (
     Condition,
     Not,
     compare,
-    prefix_range,
 )
 from vicinal.errors import InputError
 
@@ -27,7 +27,6 @@ _TOKEN = re.compile(
     re.VERBOSE | re.DOTALL,
 )
 _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?", re.IGNORECASE | re.ASCII)
-_DATE = re.compile(r"\d{4}-\d\d-\d\d(T.+)?", re.ASCII)
 _ORDERINGS = ("<", "<=", ">", ">=")
 
 
@@ -128,7 +127,6 @@ def _readings(word: str, is_ordered: bool = False) -> list[object]:
     with suppress(ValueError):
         if _NUMBER.fullmatch(word):
             return [int(word) if word.lstrip("+-").isdigit() else float(word), *as_text]
-        if found := _DATE.fullmatch(word):
-            # ISO dates that were stored as text sort as dates do.
-            return [(datetime if found[1] else date).fromisoformat(word), prefix_range(word)]
+        if found := ISO_DATE.match(word):
+            return [(date if found[0] == word else datetime).fromisoformat(word), *as_text]
     return [_unquoted(word)]

@@ -66,4 +66,4 @@ def is_collection(path: Path) -> bool:
 def _as_path(path: object) -> Path:
     if not isinstance(path, str | os.PathLike) or not os.fspath(path) or "\0" in str(path):
         raise InputError(f"a collection needs a path, not {describe(path)}")
-    return Path(path).expanduser()
+    return Path(os.path.expanduser(path))  # noqa: PTH111  (it never raises)

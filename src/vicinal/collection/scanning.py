@@ -52,8 +52,10 @@ def as_direction(given: object) -> F32:
     """A user's vector, checked and scaled to length one. Zero stays zero."""
     try:
         vector = np.asarray(given, float)
-    except (TypeError, ValueError):
-        raise InputError(f"a vector must hold numbers, not {describe(given)}") from None
+    except (TypeError, ValueError, OverflowError):
+        raise InputError(
+            f"a vector must hold numbers that fit a float, not {describe(given)}"
+        ) from None
     if vector.shape not in ((DIMENSIONS,), (1, DIMENSIONS)):
         raise InputError(f"a vector must have {DIMENSIONS} values, not the shape {vector.shape}")
     if not np.isfinite(vector).all():

@@ -10,12 +10,14 @@ from vicinal.collection.scanning import Space
 from vicinal.collection.snapshot import Snapshot
 from vicinal.errors import InputError
 from vicinal.kernels.distances import unit_rows
+from vicinal.kernels.strings import encode
 from vicinal.kernels.topk import read_keys
 from vicinal.kernels.types import F32, I64
 from vicinal.postings.collecting import Scope, top_keys_of
 from vicinal.postings.passages import Passages
 from vicinal.postings.plans import Plan
 from vicinal.postings.searcher import Searcher
+from vicinal.text.analyzer import PREFIX
 
 MODES = ("keyword", "semantic", "hybrid")
 NO_VECTORS = "this needs vectors, and the collection has none; reindex it with semantic lsi"
@@ -61,7 +63,7 @@ class Scorer:
             examples, weights, _ = self._examples(question)
             texts = map(self._text_of, examples.tolist())
             return question._replace(plan=feedback.expanded(plan, texts, weights, self._searcher))
-        vector = self.space.vector_of_terms(plan.terms)
+        vector = self.space.vector_of_terms(self._spelled_out(plan.terms))
         if manner.mode == "semantic":
             question = Question(plan, question.scope, vector, 0, 1)
             if not manner.feedback:
@@ -106,6 +108,15 @@ class Scorer:
                 scores *= question.meaning_share
                 scores[matches] += question.keyword_share * bm25
             yield scores
+
+    def _spelled_out(self, terms: dict[str, float]) -> dict[str, float]:
+        """With each prefix's weight shared among the terms that it stands for."""
+        found = dict(terms)
+        for prefix in (term for term in terms if term.startswith(PREFIX)):
+            meant = self._searcher.reader.terms_starting(encode(prefix[1:]))
+            for term in (term.decode(errors="replace") for term in meant):
+                found[term] = found.get(term, 0) + terms[prefix] / len(meant)
+        return found
 
     def _examples(self, question: Question) -> tuple[I64, F32, float]:
         """The first hits' passages, how much each counts as an example, and the best score."""

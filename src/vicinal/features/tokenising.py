@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from vicinal.errors import DocumentError, InputError, describe
+from vicinal.errors import DocumentError, InputError, describe, iterable
 from vicinal.features.recipes import Recipe
 from vicinal.kernels.hashing import StringSet, find_strings, number_strings
 from vicinal.kernels.strings import bounds_of, decode, encode, pack
@@ -38,12 +38,9 @@ class Tokeniser:
         self._recipe, self.analyzer = recipe, analyzer
 
     def batches(self, documents: Iterable[Any]) -> Iterator[Batch]:
-        is_table = hasattr(documents, "columns")
-        if is_table or isinstance(documents, str | bytes) or not isinstance(documents, Iterable):
-            raise InputError(f"give a list or another iterable of texts, not {describe(documents)}")
-        split = self._recipe.tokens
+        documents, split = checked_documents(documents), self._recipe.tokens
         if callable(split):
-            documents = (list(split(d)) if isinstance(d, str) else d for d in documents)
+            documents = (list(iterable("what tokens returns", split(each))) for each in documents)
         chunks = _chunks(documents)
         for first in chunks:
             is_text = isinstance(first[0][0], str)
@@ -93,6 +90,12 @@ class Tokeniser:
             self.analyzer = self.analyzer.choosing(
                 {script: guess_language(script, words)}, [script]
             )
+
+
+def checked_documents(documents: Any) -> Iterable[Any]:
+    if isinstance(documents, np.ndarray) and documents.shape[1:] == (1,):
+        raise InputError("the documents are a column, whose rows would be tokens; use .ravel()")
+    return iterable("documents", documents)
 
 
 def _up_to(limit: int, chunks: Iterable[tuple[list[Any], int]]) -> Iterator[list[Any]]:

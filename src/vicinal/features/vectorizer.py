@@ -11,10 +11,10 @@ from scipy import sparse
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
-from vicinal.errors import InputError, describe, positive
+from vicinal.errors import DocumentError, InputError, describe, positive
 from vicinal.features.counting import IGNORED, Tally, count_terms, frequencies
 from vicinal.features.recipes import Recipe, make_recipe
-from vicinal.features.tokenising import Batch, Tokeniser
+from vicinal.features.tokenising import Batch, Tokeniser, checked_documents
 from vicinal.features.weighting import IDF, Weighting
 from vicinal.kernels.hashing import find_strings
 from vicinal.kernels.rows import Rows, stack
@@ -88,11 +88,17 @@ class Vectorizer(TransformerMixin, BaseEstimator, Saveable, auto_wrap_output_key
     def stream(self, documents: Documents, chunk_size: int = 20_000) -> Iterable[sparse.csr_matrix]:
         """The vectors as a matrix for each chunk. It can be iterated again if `documents` can."""
         positive("chunk_size", chunk_size)
+        checked_documents(documents)
 
         def chunks() -> Iterator[sparse.csr_matrix]:
             remaining: Iterator[Any] = iter(documents)
+            done = 0
             while chunk := list(islice(remaining, chunk_size)):
-                yield self.transform(chunk)
+                try:
+                    yield self.transform(chunk)
+                except DocumentError as error:
+                    raise DocumentError(done + error.number, error.reason) from None
+                done += len(chunk)
 
         return chunks() if isinstance(documents, Iterator) else _Repeatable(chunks)
 
@@ -145,6 +151,8 @@ class Vectorizer(TransformerMixin, BaseEstimator, Saveable, auto_wrap_output_key
         idf = IDF[recipe.idf](df.astype(np.float64), count)
         if recipe.min_idf is not None:
             idf[idf < recipe.min_idf] = 0
+        if recipe.scale == "min-max" and idf.min() < 0:
+            raise InputError('scale="min-max" takes no negative weights; set min_idf=0')
         self.analyzer_ = tokeniser.analyzer.choosing({}, tokeniser.analyzer.undecided)
         self._recipe, self._terms, self.df_, self.idf_, self.n_documents_ = (
             recipe,

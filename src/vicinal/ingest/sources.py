@@ -21,12 +21,12 @@ def find_sources(paths: Iterable[Path], home: Path) -> list[Source]:
     A file under `home` is named by its path from there, and any other by its full path. So a name
     does not depend on how the path was typed, and two files never share one.
     """
-    sources, home = {}, home.resolve()
+    sources, home = {}, _real(home)
     for path in paths:
         try:
             files = list(_walk(path)) if path.is_dir() else [path]
             for file in files:
-                real = file.resolve()
+                real = _real(file)
                 name = (real.relative_to(home) if real.is_relative_to(home) else real).as_posix()
                 sources[name] = Source(file, legible(name), file.stat().st_size)
         except OSError as error:
@@ -41,18 +41,22 @@ def legible(name: str) -> str:
     return name.encode("utf-8", "surrogateescape").decode("utf-8", "surrogateescape")
 
 
+def _real(path: Path) -> Path:
+    return Path(os.path.realpath(path))  # `resolve` raises RuntimeError on a loop of links
+
+
 def _walk(root: Path) -> Iterator[Path]:
     """Leaves out what is hidden, and links to files outside `root`."""
 
     def fail(error: OSError) -> NoReturn:
         raise error
 
-    inside = root.resolve()
+    inside = _real(root)
     for folder, folders, files in os.walk(root, onerror=fail):
         folders[:] = sorted(name for name in folders if not name.startswith("."))
         for name in sorted(files):
             path = Path(folder, name)
             if name.startswith(".") or not is_readable(path) or not path.is_file():
                 continue
-            if not path.is_symlink() or path.resolve().is_relative_to(inside):
+            if not path.is_symlink() or _real(path).is_relative_to(inside):
                 yield path

@@ -14,7 +14,7 @@ from vicinal.errors import InputError
 from vicinal.kernels.rows import Rows
 from vicinal.kernels.threads import thread_count
 from vicinal.kernels.types import Floats
-from vicinal.mapping.products import Matrix, Panel, multiply
+from vicinal.mapping.products import Matrix, Panel, as_type, multiply
 from vicinal.store.arrays import ArrayFile, Arrays
 from vicinal.store.objects import Saveable
 
@@ -27,6 +27,16 @@ class Mapping(TransformerMixin, BaseEstimator, Saveable):  # type: ignore[misc]
         tags.input_tags.sparse = True
         tags.transformer_tags.preserves_dtype = ["float64", "float32"]
         return tags
+
+    @contextmanager
+    def _fitting(self) -> Iterator[None]:
+        """If fitting fails, the mapping stays as it was."""
+        before = dict(self.__dict__)
+        try:
+            yield
+        except BaseException:
+            self.__dict__ = before
+            raise
 
     def _checked(self, X: Any) -> Any:
         """Rows that suit the fitted mapping."""
@@ -118,12 +128,6 @@ def as_matrix(checked: Any) -> Matrix:
     columns = np.require(checked.indices, np.int32, ["C", "W"])
     values = np.require(checked.data, None, ["C", "W"])
     return Rows(starts, columns, values, checked.shape[1])
-
-
-def as_type(matrix: Matrix, dtype: np.dtype[Any]) -> Matrix:
-    if isinstance(matrix, Rows):
-        return matrix._replace(values=matrix.values.astype(dtype, copy=False))
-    return matrix.astype(dtype, copy=False)
 
 
 @contextmanager

@@ -1,18 +1,18 @@
 """`LSI`: latent semantic indexing, which is the truncated SVD of uncentred rows."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from typing import Any, Self
 
 import numpy as np
 from scipy import sparse
-from scipy.sparse.linalg import svds
+from scipy.sparse.linalg import aslinearoperator, eigsh
 from sklearn.utils.validation import check_array, check_is_fitted
 
 from vicinal.errors import InputError, describe, number, one_of, positive
 from vicinal.kernels.threads import thread_count
 from vicinal.kernels.types import Floats
-from vicinal.mapping.linear import LinearMapping, as_input_error, as_matrix, as_type
-from vicinal.mapping.products import Matrix, Panel, column_squares, multiply, parts_of
+from vicinal.mapping.linear import LinearMapping, as_input_error, as_matrix
+from vicinal.mapping.products import Matrix, Panel, as_type, column_squares, multiply, parts_of
 from vicinal.mapping.svd import PASSES, Factors, Solver
 from vicinal.mapping.topics import Topic, topics_of
 from vicinal.store.arrays import ArrayFile, Arrays
@@ -56,21 +56,8 @@ class LSI(LinearMapping):
         self.random_state, self.threads = random_state, threads
 
     def fit(self, X: Any, y: object = None) -> Self:
-        solver = self._solver()
-        self.__dict__.pop("_panel", None)
-        if not _is_stream(X):
-            X = [X]
-        elif self.solver not in ("multi-pass", "one-pass"):
-            raise InputError('a stream of matrices needs solver="multi-pass" or "one-pass"')
-        elif self.solver == "multi-pass" and isinstance(X, Iterator):
-            raise InputError('an iterator can be read only once: use solver="one-pass", or a list')
-        chunks = _Chunks(self, X)
-        if self.solver == "one-pass":
-            return self._keep(self._fold_in(solver, None, chunks))
-        if self.solver == "lanczos":
-            return self._keep(_lanczos(solver, self._validated(X[0], reset=True)))
-        is_held = isinstance(X, list) and len(X) == 1
-        return self._keep(solver.solve(list(chunks) if is_held else chunks))
+        with self._fitting():
+            return self._keep(self._solve(self._solver(), X))
 
     def fit_transform(self, X: Any, y: object = None) -> Floats:
         if _is_stream(X):
@@ -82,8 +69,9 @@ class LSI(LinearMapping):
     def partial_fit(self, X: Any, y: object = None) -> Self:
         """Take in more rows, in memory that does not depend on how many came before."""
         solver, old = self._solver(), self._factors() if self.__sklearn_is_fitted__() else None
-        matrix = as_matrix(self._validated(X, reset=old is None))
-        return self._keep(self._fold_in(solver, old, [matrix]))
+        with self._fitting():
+            matrix = as_matrix(self._validated(X, reset=old is None))
+            return self._keep(self._fold_in(solver, old, [matrix]))
 
     def merge(self, other: "LSI") -> Self:
         """Take in what another model was fitted to, as if it came after this one's rows."""
@@ -94,6 +82,9 @@ class LSI(LinearMapping):
             raise InputError(
                 f"one model has {len(old.vectors)} features, the other {len(new.vectors)}"
             )
+        ours, theirs = (list(getattr(model, "feature_names_in_", ())) for model in (self, other))
+        if ours != theirs:
+            raise InputError("the two models' features differ in their names or their order")
         return self._keep(self._solver().merge(old, new, self.decay))
 
     def inverse_transform(self, X: Any) -> Floats:
@@ -116,12 +107,13 @@ class LSI(LinearMapping):
         kept = sum(float(np.vdot(part @ overlap, part)) for part in mapped)
         return float(max(column_squares(matrix).sum() - kept, 0) ** 0.5)
 
-    def topics(self, terms: Sequence[str], n_topics: int = 10, n_terms: int = 10) -> list[Topic]:
+    def topics(self, terms: Iterable[str], n_topics: int = 10, n_terms: int = 10) -> list[Topic]:
         """The leading components, each as its heaviest terms. `terms` names the features."""
         factors = self._factors()
-        if len(terms) != len(factors.vectors):
-            raise InputError(f"there are {len(terms)} terms for {len(factors.vectors)} features")
-        return topics_of(factors.values, factors.vectors, terms.__getitem__, n_topics, n_terms)
+        names = sorted(terms, key=terms.__getitem__) if isinstance(terms, dict) else list(terms)
+        if len(names) != len(factors.vectors):
+            raise InputError(f"there are {len(names)} terms for {len(factors.vectors)} features")
+        return topics_of(factors.values, factors.vectors, names.__getitem__, n_topics, n_terms)
 
     def _solver(self) -> Solver:
         one_of("solver", self.solver, SOLVERS)
@@ -132,6 +124,21 @@ class LSI(LinearMapping):
             positive("n_passes", self.n_passes, 2),
         )
         return Solver(k, passes, self._seed(), thread_count(self.threads))
+
+    def _solve(self, solver: Solver, X: Any) -> Factors:
+        if not _is_stream(X):
+            X = [X]
+        elif self.solver not in ("multi-pass", "one-pass"):
+            raise InputError('a stream of matrices needs solver="multi-pass" or "one-pass"')
+        elif self.solver == "multi-pass" and isinstance(X, Iterator):
+            raise InputError('an iterator can be read only once: use solver="one-pass", or a list')
+        chunks = _Chunks(self, X)
+        if self.solver == "one-pass":
+            return self._fold_in(solver, None, chunks)
+        if self.solver == "lanczos":
+            return _lanczos(solver, self._validated(X[0], reset=True))
+        is_held = isinstance(X, list) and len(X) == 1
+        return solver.solve(list(chunks) if is_held else chunks)
 
     def _fold_in(self, solver: Solver, old: Factors | None, chunks: Iterable[Matrix]) -> Factors:
         for part in (part for chunk in chunks for part in parts_of(chunk, self.chunk_size)):
@@ -171,7 +178,12 @@ class _Chunks:
     def __iter__(self) -> Iterator[Matrix]:
         rows = 0
         for chunk in self._stream:
-            matrix = as_matrix(self._lsi._validated(chunk, reset=self._dtype is None))
+            try:
+                matrix = as_matrix(self._lsi._validated(chunk, reset=self._dtype is None))
+            except InputError as error:
+                raise InputError(
+                    f"in the chunk from row {rows}: " * (rows > 0) + str(error)
+                ) from None
             self._dtype = matrix.dtype if self._dtype is None else self._dtype
             rows += matrix.shape[0]
             yield as_type(matrix, self._dtype)
@@ -191,8 +203,12 @@ def _is_stream(X: object) -> bool:
 
 def _lanczos(solver: Solver, X: Any) -> Factors:
     """ARPACK's vectors, put through our last steps, which mind the rank and small values."""
-    start, smaller = None, min(X.shape)
+    start, largest = None, float(max(X.max(), -X.min()))
     # ARPACK needs room beyond k, and on a small matrix our basis spans every row anyway.
-    if smaller > solver.k + 1 and abs(X).max() > 0:
-        start = svds(X, solver.k, rng=solver.seed, return_singular_vectors="vh")[2][::-1].T
+    if min(X.shape) > solver.k + 1 and largest > 0:
+        matrix = aslinearoperator(X) * X.dtype.type(1 / largest)
+        is_tall = X.shape[0] >= X.shape[1]
+        gram = matrix.T @ matrix if is_tall else matrix @ matrix.T
+        _, vectors = eigsh(gram, solver.k, rng=solver.seed)
+        start = vectors if is_tall else matrix.T @ vectors
     return solver._replace(passes=3).solve([as_matrix(X)], start)

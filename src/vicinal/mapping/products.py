@@ -1,7 +1,7 @@
 """Products of a matrix, sparse or dense, with a tall and thin one."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import DTypeLike
@@ -47,12 +47,27 @@ class Panel(NamedTuple):
         panel.matrix[:, : matrix.shape[1]] = matrix
         return panel
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Panel.of, (self.matrix,)  # a copy is aligned anew, and travels without the padding
+
     def zeros_like(self) -> "Panel":
         return self.zeros(len(self.matrix), self.width, self.cells.dtype)
 
     @property
     def matrix(self) -> Floats:
         return self.cells.reshape(-1, self.stride)[:, : self.width]
+
+
+def as_type(matrix: Matrix, dtype: np.dtype[Any]) -> Matrix:
+    if isinstance(matrix, Rows):
+        return matrix._replace(values=matrix.values.astype(dtype, copy=False))
+    return matrix.astype(dtype, copy=False)
+
+
+def times(matrix: Matrix, factor: float) -> Matrix:
+    if isinstance(matrix, Rows):
+        return matrix._replace(values=np.asarray(times(matrix.values, factor)))
+    return np.multiply(matrix, factor, dtype=float).astype(matrix.dtype)
 
 
 def row_slices(count: int, size: int = _ROWS_AT_A_TIME) -> list[slice]:
@@ -68,6 +83,7 @@ def multiply(matrix: Matrix, panel: Panel, threads: int) -> Floats:
     """`matrix @ panel`."""
     if not isinstance(matrix, Rows):
         return matrix @ panel.matrix
+    assert (matrix.width, matrix.dtype) == (len(panel.matrix), panel.cells.dtype)
     out = np.empty((matrix.shape[0], panel.width), panel.cells.dtype)
 
     def fill(rows: slice) -> None:
@@ -81,6 +97,7 @@ def multiply(matrix: Matrix, panel: Panel, threads: int) -> Floats:
 def add_gram_product(matrix: Matrix, panel: Panel, out: Panel, threads: int) -> None:
     """`out += matrix.T @ matrix @ panel`, with nothing in between that grows with the rows."""
     if isinstance(matrix, Rows):
+        assert matrix.width == len(panel.matrix) == len(out.matrix)
         blocks = range(0, panel.width, LANES)
         map_threads(lambda first: _add_gram_block(matrix, panel, out.cells, first), blocks, threads)
         return

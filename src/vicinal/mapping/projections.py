@@ -50,14 +50,18 @@ class RandomProjection(LinearMapping):
         self.random_state, self.threads = random_state, threads
 
     def fit(self, X: Any, y: object = None) -> Self:
-        self._draw(self._validated(X, reset=True))
+        self._fit(X)
         return self
 
     def fit_transform(self, X: Any, y: object = None) -> Floats:
-        self._draw(X := self._validated(X, reset=True))
-        return self._map(as_matrix(X))
+        return self._map(as_matrix(self._fit(X)))
 
-    def _draw(self, X: Any) -> None:
+    def _fit(self, X: Any) -> Any:
+        with self._fitting():
+            self._panel = self._draw(X := self._validated(X, reset=True))
+        return X
+
+    def _draw(self, X: Any) -> Panel:
         k, draw = (
             positive("n_components", self.n_components),
             KINDS[one_of("kind", self.kind, KINDS)],
@@ -65,7 +69,7 @@ class RandomProjection(LinearMapping):
         random, panel = np.random.default_rng(self._seed()), Panel.zeros(X.shape[1], k, X.dtype)
         for rows in row_slices(X.shape[1], 512):
             np.multiply(draw(random, (rows.stop - rows.start, k)), k**-0.5, out=panel.matrix[rows])
-        self._panel = panel
+        return panel
 
 
 class CoordinateSelection(Mapping):
@@ -78,14 +82,8 @@ class CoordinateSelection(Mapping):
         self.n_components, self.coordinates = n_components, coordinates
 
     def fit(self, X: Any, y: object = None) -> Self:
-        X = self._validated(X, reset=True)
-        if self.coordinates is not None:
-            self.coordinates_ = _distinct_axes(self.coordinates, X.shape[1])
-            return self
-        if (k := positive("n_components", self.n_components)) > X.shape[1]:
-            raise InputError(f"n_components is {k}, and there are {X.shape[1]} feature(s)")
-        variances = mean_variance_axis(X, 0)[1] if sparse.issparse(X) else X.var(axis=0)
-        self.coordinates_ = np.argsort(-variances, kind="stable")[:k].astype(np.int64)
+        with self._fitting():
+            self.coordinates_ = self._choose(self._validated(X, reset=True))
         return self
 
     def transform(self, X: Any) -> Any:
@@ -98,6 +96,18 @@ class CoordinateSelection(Mapping):
 
     def get_feature_names_out(self, input_features: Any = None) -> Any:
         return OneToOneFeatureMixin.get_feature_names_out(self, input_features)[self.coordinates_]
+
+    def _choose(self, X: Any) -> NDArray[np.int64]:
+        if self.coordinates is not None:
+            return _distinct_axes(self.coordinates, X.shape[1])
+        if (k := positive("n_components", self.n_components)) > X.shape[1]:
+            raise InputError(f"n_components is {k}, and there are {X.shape[1]} feature(s)")
+        if sparse.issparse(X):
+            _, variances = mean_variance_axis(X.astype(float), 0)
+        else:
+            mean = X.mean(axis=0, dtype=float)
+            variances = sum(np.square(X[rows] - mean).sum(axis=0) for rows in row_slices(len(X)))
+        return np.argsort(-variances, kind="stable")[:k].astype(np.int64)
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "coordinates_")

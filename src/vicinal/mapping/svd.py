@@ -5,12 +5,13 @@ Small Gram matrices stand in for QR wherever their rounding allows, as they are 
 They square the condition number, so each use checks that, and otherwise factors the matrix itself.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 import numpy as np
 from scipy import linalg
 
+from vicinal.errors import InputError
 from vicinal.kernels.lanes import LANES
 from vicinal.kernels.rows import Rows
 from vicinal.kernels.types import Floats
@@ -22,11 +23,13 @@ from vicinal.mapping.products import (
     multiply,
     parts_of,
     row_slices,
+    times,
 )
 
 PASSES = 5
 
 _FEWEST_SPARE = 10  # columns beyond k, which speed up convergence
+_LEAST_NORM, _MOST_NORM = 1e-2, 1e7  # beyond these, fourth powers might not fit float32
 
 
 class Factors(NamedTuple):
@@ -42,6 +45,14 @@ class Factors(NamedTuple):
         return self
 
 
+class _Scaled:
+    def __init__(self, chunks: Iterable[Matrix], factor: float) -> None:
+        self._chunks, self._factor = chunks, factor
+
+    def __iter__(self) -> Iterator[Matrix]:
+        return (times(part, self._factor) for c in self._chunks for part in parts_of(c, 1 << 16))
+
+
 class Solver(NamedTuple):
     k: int
     passes: int = PASSES
@@ -52,10 +63,16 @@ class Solver(NamedTuple):
         """Reads the chunks once, then `passes` times, and once more if the spectrum is steep."""
         squares, dtype = np.zeros(1), np.dtype(np.float32)
         for chunk in chunks:
-            squares, dtype = squares + column_squares(chunk), chunk.dtype
+            with np.errstate(over="ignore"):
+                squares, dtype = squares + column_squares(chunk), chunk.dtype
         size, norm = len(squares), float(np.sqrt(squares.sum()))
         if norm == 0:
             return Factors(np.empty(0), np.empty((size, 0), dtype))
+        if not np.isfinite(norm):
+            raise InputError("the values are too large: the sum of their squares overflows")
+        if not _LEAST_NORM < norm < _MOST_NORM:
+            values, vectors = self.solve(_Scaled(chunks, 1 / norm), start)
+            return Factors(values * norm, vectors)
         width = -(-(self.k + max(self.k // 5, _FEWEST_SPARE)) // LANES) * LANES
         if size <= 2 * width:
             return self._rayleigh_ritz(chunks, Panel.of(np.eye(size, dtype=dtype)), norm)
@@ -67,7 +84,7 @@ class Solver(NamedTuple):
             basis.matrix[rows] = noise * (np.sqrt(squares[rows, None]) / norm).astype(dtype)
         if start is not None:
             basis.matrix[:, : start.shape[1]] = start
-        return self._rayleigh_ritz(chunks, self._iterate(chunks, basis, norm), norm)
+        return self._rayleigh_ritz(chunks, self._iterate(chunks, basis), norm)
 
     def solve_used_columns(self, chunk: Matrix) -> Factors:
         """`solve` for one chunk, which is quicker without the columns that it leaves empty."""
@@ -84,19 +101,21 @@ class Solver(NamedTuple):
         weights = np.concatenate([decay * old.values, new.values])
         if not len(weights):
             return new
-        both, unit = np.hstack([old.vectors, new.vectors]), float(weights.max()) or 1.0
+        coarser = min(old.vectors, new.vectors, key=lambda vectors: vectors.itemsize)
+        both = np.hstack([old.vectors, new.vectors], dtype=old.vectors.dtype)
+        unit = float(weights.max()) or 1.0
         both *= (weights / unit).astype(both.dtype)
         values = _orthonormalise(both, min(self.k, *both.shape))
-        rank = _rank(values, float(np.linalg.norm(weights / unit)), both)
+        rank = _rank(values, float(np.linalg.norm(weights / unit)), coarser)
         return Factors(values[:rank] * unit, both[:, :rank].copy())
 
-    def _iterate(self, chunks: Iterable[Matrix], basis: Panel, norm: float) -> Panel:
+    def _iterate(self, chunks: Iterable[Matrix], basis: Panel) -> Panel:
         product, shift = basis.zeros_like(), 0.0
         for done in range(self.passes - 1):
             np.multiply(basis.cells, -shift, out=product.cells)
             for chunk in chunks:
                 add_gram_product(chunk, basis, product, self.threads)
-            least = float(_orthonormalise(product.matrix, product.width, norm**2)[-1])
+            least = float(_orthonormalise(product.matrix, product.width)[-1])
             if done and least > shift:  # the random start tells nothing of the spectrum
                 shift = (least + shift) / 2
             basis, product = product, basis
@@ -105,18 +124,19 @@ class Solver(NamedTuple):
     def _rayleigh_ritz(self, chunks: Iterable[Matrix], basis: Panel, norm: float) -> Factors:
         """The best factors within an orthonormal basis, which is overwritten."""
         matrix, k = basis.matrix, min(self.k, basis.width)
-        product = basis.zeros_like()
-        for chunk in chunks:
-            add_gram_product(chunk, basis, product, self.threads)
-        squares, rotation = _eigenpairs(_inner(matrix, product.matrix), k)
-        del product
+
+        def mapped() -> Iterator[Floats]:
+            parts = (part for chunk in chunks for part in parts_of(chunk, 1 << 15))
+            return (multiply(part, basis, self.threads) for part in parts)
+
+        gram = sum(map(_gram, mapped()), np.zeros((basis.width, basis.width)))
+        squares, rotation = _eigenpairs(gram, k)
         if squares[-1] > squares[0] * np.finfo(matrix.dtype).eps ** 0.5:
             values = np.sqrt(squares)
         else:
             triangle = np.empty((0, basis.width))
-            for part in (part for chunk in chunks for part in parts_of(chunk)):
-                stacked = np.vstack([triangle, multiply(part, basis, 1)])
-                triangle = np.asarray(np.linalg.qr(stacked, "r"))
+            for part in mapped():
+                triangle = np.asarray(np.linalg.qr(np.vstack([triangle, part]), "r"))
             _, values, turned = linalg.svd(triangle, False, lapack_driver="gesvd")
             rank = _rank(values[:k], norm, matrix)
             values, rotation = values[:rank], turned[:rank].T
@@ -124,15 +144,12 @@ class Solver(NamedTuple):
         return Factors(values, matrix[:, : len(values)])
 
 
-def _orthonormalise(matrix: Floats, k: int, unit: float = 1) -> Floats:
+def _orthonormalise(matrix: Floats, k: int) -> Floats:
     """Overwrite a matrix's first columns with its `k` leading left singular vectors.
 
-    Returns their singular values. `unit` is about the largest of those, or more.
+    Returns their singular values.
     """
-    if not 1e-9 < unit < 1e9:  # or squares might not fit float32
-        matrix /= unit
-        return _orthonormalise(matrix, k) * unit
-    gram, precision = _inner(matrix, matrix), float(np.finfo(matrix.dtype).eps)
+    gram, precision = _gram(matrix), float(np.finfo(matrix.dtype).eps)
     squares, vectors = _eigenpairs(gram, k)
     # Rounding in each entry is relative to the lengths of its two columns.
     noise = precision * (np.diag(gram) @ vectors**2) + np.finfo(float).eps * squares[0]
@@ -145,16 +162,16 @@ def _orthonormalise(matrix: Floats, k: int, unit: float = 1) -> Floats:
     return np.asarray(values[:k])
 
 
-def _inner(left: Floats, right: Floats) -> Floats:
-    """`left.T @ right`, summed in float64."""
-    total = np.zeros((left.shape[1], right.shape[1]))
-    for rows in row_slices(len(left)):
-        total += left[rows].T @ right[rows]
+def _gram(matrix: Floats) -> Floats:
+    """`matrix.T @ matrix`, summed in float64."""
+    total = np.zeros((matrix.shape[1], matrix.shape[1]))
+    for rows in row_slices(len(matrix)):
+        total += matrix[rows].T @ matrix[rows]
     return total
 
 
 def _eigenpairs(symmetric: Floats, k: int) -> tuple[Floats, Floats]:
-    values, vectors = np.linalg.eigh((symmetric + symmetric.T) / 2)
+    values, vectors = np.linalg.eigh(symmetric)
     return values[::-1][:k], vectors[:, ::-1][:, :k]
 
 

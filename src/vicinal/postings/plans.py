@@ -26,17 +26,20 @@ def plan_query(query: str, syntax: bool, analyzer: Analyzer) -> Plan:
         if not words:
             continue
         pattern = list(zip(analyzer.terms(words), tokens.positions.tolist(), strict=True))
+        codes = {term for (term, _), word in zip(pattern, words, strict=True) if word[0] & CODE}
         # In an unspaced script any run of characters is found already, so a star adds nothing.
         if clause.is_prefix and words[-1][0] & SCRIPT < Script.HAN:
             last, position = PREFIX + fold(decode(words[-1][1:])), pattern[-1][1]
             # The last token may be a code, whose last part is then cut short as well.
             kept = -2 if words[-1][0] & CODE else -1
             pattern = [*pattern[:kept], (last, position)]
+        # A code is also in a longer one (ERR-1042.log), where only its parts are indexed.
+        needed = [part for part in pattern if part[0] not in codes]
         if clause.is_excluded:
-            plan.excluded.append(pattern)
+            plan.excluded.append(needed)
             continue
         if clause.is_required:
-            plan.required.append(pattern)
+            plan.required.append(needed)
         for term, _ in pattern:
             weights = plan.terms if clause.is_phrase or not term.startswith(STOP) else stop_words
             weights[term] = weights.get(term, 0) + 1

@@ -72,6 +72,14 @@ class Reader:
             rows.append(found[np.argsort(terms)])
         return self._places(np.concatenate(rows))
 
+    def terms_starting(self, prefix: bytes) -> list[bytes]:
+        """The terms of the words that start with `prefix`."""
+        found = set[bytes]()
+        for index in self._indexes:
+            terms = np.unique(index.word_terms[index.words_starting(prefix)])
+            found.update(map(index.terms.strings.at, terms[terms < index.terms.strings.size]))
+        return sorted(found)
+
     def frequencies(self) -> I64:
         """For a reader of one segment: how many live passages have each of its terms."""
         terms = np.arange(self._indexes[0].terms.strings.size)

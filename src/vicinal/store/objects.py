@@ -4,9 +4,10 @@ import json
 import os
 from collections.abc import Set
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Self, cast
 
 import numpy as np
+from numpy.typing import DTypeLike
 
 from vicinal.errors import DamagedError, InputError, StoreError, describe
 from vicinal.store.arrays import MAGIC, ArrayFile, Arrays, lay_out, parsing
@@ -58,10 +59,13 @@ class Saveable:
 
 
 def _plain(setting: object) -> object:
-    if isinstance(setting, np.generic | np.ndarray):
+    if isinstance(setting, np.dtype) or any(setting is t for t in (np.float32, np.float64, float)):
+        return np.dtype(cast(DTypeLike, setting)).name
+    if hasattr(setting, "tolist"):
         return setting.tolist()
     if isinstance(setting, Set | range):
         return sorted(setting)
-    if isinstance(setting, np.dtype) or setting in (np.float32, np.float64, float):
-        return np.dtype(setting).name
-    raise InputError(f"a setting that is {describe(setting)} cannot be saved: files hold no code")
+    if isinstance(setting, np.random.RandomState):
+        return None  # what was drawn from it is saved
+    reason = "files hold no code" if callable(setting) else "give a list or a plain value"
+    raise InputError(f"a setting that is {describe(setting)} cannot be saved: {reason}")

@@ -62,6 +62,7 @@ def test_a_row_with_no_id_is_named_by_its_line():
         ("a.jsonl", '{}\n{"text": "ёж"}'.encode("cp1251"), "line 2: it is not UTF-8"),
         ("a.jsonl.gz", gzip.compress(b"{}\n" * 99)[:-9], "a.jsonl.gz: Compressed file ended"),
         ("a.txt", b"\x89PNG\r\n\x1a\n" + bytes(range(256)), "a.txt: it is not text"),
+        ("a.txt", "Ежи спят всю зиму в сухих листьях".encode() + b" \x96 .", "encoding is unclear"),
         ("a.exe", "", "reads only .txt"),
     ],
     ids=lambda value: str(value)[:20],

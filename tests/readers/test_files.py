@@ -1,7 +1,10 @@
 import gzip
+import string
 from pathlib import Path
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from vicinal import VicinalError
 from vicinal.ingest import find_sources
@@ -84,3 +87,8 @@ def test_a_folder_gives_its_own_visible_files_once_however_it_is_typed():
     Path("notes/link.txt").symlink_to(Path("secret.txt").resolve())
     sources = find_sources([Path("notes/sub/.."), Path("notes").resolve()], Path())
     assert [source.name for source in sources] == ["notes/a.txt", "notes/sub/b.md"]
+
+
+@given(st.text(string.printable.replace("\r", ""), max_size=300), st.sampled_from(["", "é", "ё刺"]))
+def test_no_clean_utf_8_is_refused_or_misread(text, ending):
+    assert read("clean.txt", text + ending)[0]["text"] == text + ending

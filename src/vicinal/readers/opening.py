@@ -13,7 +13,7 @@ from vicinal.errors import SourceError
 LARGEST_TEXT = 120 << 20  # bytes
 
 _ENCODINGS = (
-    *("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
+    *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
     *("cp1250", "cp1251", "cp1252", "koi8-r", "gb18030"),
 )
 _LEAST_CONFIDENCE = 0.05
@@ -51,8 +51,9 @@ def read_text(path: Path) -> str:
     if len(data) > LARGEST_TEXT:
         raise SourceError(path, None, f"it is larger than {LARGEST_TEXT >> 20} MB")
     found = chardet.detect(data, max_bytes=LARGEST_TEXT, include_encodings=_ENCODINGS)
-    # Read as Windows-1252, at least the ASCII is right. Any other wrong guess spoils every word.
-    if found["encoding"] not in (None, "Windows-1252") and found["confidence"] < _LEAST_CONFIDENCE:
+    # A wrong guess spoils every word, unless the text is ASCII or close to it.
+    is_safe = data.isascii() or found["encoding"] in (None, "Windows-1252")
+    if found["confidence"] < _LEAST_CONFIDENCE and not is_safe:
         raise SourceError(path, None, "its encoding is unclear or damaged; save it as UTF-8")
     try:
         return io.TextIOWrapper(io.BytesIO(data), found["encoding"] or "utf-8").read()

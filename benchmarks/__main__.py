@@ -5,7 +5,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks import building, meaning, quality, searching, starting, vector_space
+from benchmarks import building, meaning, neighbours, quality, searching, starting, vector_space
 from benchmarks.inputs import WORKLOADS
 from benchmarks.measuring import Report
 
@@ -19,6 +19,8 @@ JOBS = {
     "lsi": vector_space.run_lsi,
     "projection": vector_space.run_projection,
     "meaning": meaning.run,
+    "flat": neighbours.run_flat,
+    "kdtree": neighbours.run_kdtree,
 }
 
 parser = argparse.ArgumentParser("python -m benchmarks", description=__doc__)

@@ -12,7 +12,7 @@ from vicinal.collection.commit import Commit, committing
 from vicinal.collection.documents import Document, DocumentLike, from_record, id_bytes, to_records
 from vicinal.collection.explaining import Explanation, explain
 from vicinal.collection.hits import Hits
-from vicinal.collection.locations import PathLike, create_folder, open_folder
+from vicinal.collection.locations import create_folder, open_folder
 from vicinal.collection.ranking import Ranker, Where
 from vicinal.collection.scanning import QUERIES_AT_A_TIME, as_direction
 from vicinal.collection.scoring import NO_VECTORS, Question
@@ -24,7 +24,7 @@ from vicinal.kernels.threads import map_threads, thread_count
 from vicinal.kernels.types import F32
 from vicinal.mapping.topics import Topic
 from vicinal.postings.plans import Plan, plan_query
-from vicinal.store.folders import Folder, MemoryFolder
+from vicinal.store.folders import Folder, MemoryFolder, PathLike
 from vicinal.text.analyzer import Analyzer
 
 LONGEST_QUERY = 50_000  # characters

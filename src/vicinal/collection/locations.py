@@ -5,9 +5,7 @@ from pathlib import Path
 
 from vicinal.collection.snapshot import Snapshot
 from vicinal.errors import InputError, StoreError, describe
-from vicinal.store.folders import HOUSEKEEPING, MANIFEST, DiskFolder, sync_folder
-
-PathLike = str | os.PathLike[str]
+from vicinal.store.folders import HOUSEKEEPING, MANIFEST, DiskFolder, PathLike, sync_folder
 
 
 def open_folder(path: PathLike) -> DiskFolder:

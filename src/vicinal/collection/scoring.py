@@ -11,7 +11,7 @@ from vicinal.collection.snapshot import Snapshot
 from vicinal.errors import InputError
 from vicinal.kernels.distances import unit_rows
 from vicinal.kernels.strings import encode
-from vicinal.kernels.topk import read_keys
+from vicinal.kernels.topk import NO_KEY, split_keys
 from vicinal.kernels.types import F32, I64
 from vicinal.postings.collecting import Scope, top_keys_of
 from vicinal.postings.passages import Passages
@@ -120,7 +120,8 @@ class Scorer:
 
     def _examples(self, question: Question) -> tuple[I64, F32, float]:
         """The first hits' passages, how much each counts as an example, and the best score."""
-        passages, scores = read_keys(self.top_keys([question], feedback.EXAMPLES)[0])
+        keys = self.top_keys([question], feedback.EXAMPLES)
+        passages, scores = split_keys(keys[keys != NO_KEY])
         return passages, feedback.example_weights(scores), float(scores.max(initial=0))
 
     def _text_of(self, passage: int) -> str:

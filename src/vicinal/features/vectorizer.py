@@ -1,6 +1,6 @@
 """`Vectorizer`: texts to weighted sparse vectors, as a scikit-learn transformer."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import cached_property
 from itertools import islice
 from typing import Any, Self
@@ -11,15 +11,15 @@ from scipy import sparse
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
-from vicinal.errors import DocumentError, InputError, describe, positive
+from vicinal.errors import DocumentError, InputError, describe, number, positive
 from vicinal.features.counting import IGNORED, Tally, count_terms, frequencies
 from vicinal.features.recipes import Recipe, make_recipe
 from vicinal.features.tokenising import Batch, Tokeniser, checked_documents
 from vicinal.features.weighting import IDF, Weighting
-from vicinal.kernels.hashing import find_strings
+from vicinal.kernels.hashing import StringSet, find_strings, number_strings
 from vicinal.kernels.rows import Rows, stack
-from vicinal.kernels.strings import Spans, decode
-from vicinal.kernels.types import I64, U32
+from vicinal.kernels.strings import Spans, decode, encode, pack
+from vicinal.kernels.types import I64, U32, Floats
 from vicinal.store.arrays import ArrayFile, Arrays, prefixed
 from vicinal.store.objects import Saveable
 from vicinal.text.analyzer import Analyzer
@@ -74,6 +74,16 @@ class Vectorizer(TransformerMixin, BaseEstimator, Saveable, auto_wrap_output_key
 
     def fit_transform(self, documents: Documents, y: object = None) -> sparse.csr_matrix:
         return self._matrix(self._fit(documents, is_wanted=True))
+
+    def with_weights(self, idf: Mapping[str, float]) -> Self:
+        """In place of fitting, take the terms, in the order of their columns, and their IDF."""
+        recipe, weights = self._make_recipe(), [number("an IDF", value) for value in idf.values()]
+        if recipe.tf == "bm25" or recipe.scale == "min-max" or not idf:
+            raise InputError("weights alone suit neither BM25 nor min-max, and there must be some")
+        _, terms = number_strings(pack(list(map(encode, idf))).spans)
+        self._keep(recipe, self._make_analyzer(), terms, np.array(weights), 1)
+        self.df_, self.n_documents_ = np.zeros(len(idf), np.int64), 0
+        return self
 
     def transform(self, documents: Documents) -> sparse.csr_matrix:
         check_is_fitted(self)
@@ -153,27 +163,22 @@ class Vectorizer(TransformerMixin, BaseEstimator, Saveable, auto_wrap_output_key
             idf[idf < recipe.min_idf] = 0
         if recipe.scale == "min-max" and idf.min() < 0:
             raise InputError('scale="min-max" takes no negative weights; set min_idf=0')
-        self.analyzer_ = tokeniser.analyzer.choosing({}, tokeniser.analyzer.undecided)
-        self._recipe, self._terms, self.df_, self.idf_, self.n_documents_ = (
-            recipe,
-            terms,
-            df,
-            idf,
-            count,
-        )
-        self._fitted = {
-            "mean_length": int(tally.occurrences.sum()) / count,
-            "low": 0.0,
-            "span": 1.0,
-        }
-        for stale in ("vocabulary_", "_names"):
-            self.__dict__.pop(stale, None)
-
+        self._keep(recipe, tokeniser.analyzer, terms, idf, int(tally.occurrences.sum()) / count)
+        self.df_, self.n_documents_ = df, count
         columns = np.append(columns, IGNORED)
         parts = [self._weigh(tokens, bounds, columns[numbers]) for tokens, bounds, numbers in kept]
         if recipe.scale == "min-max":
             self._fit_min_max(parts)
         return parts
+
+    def _keep(
+        self, recipe: Recipe, analyzer: Analyzer, terms: StringSet, idf: Floats, mean_length: float
+    ) -> None:
+        self._recipe, self._terms, self.idf_ = recipe, terms, idf
+        self.analyzer_ = analyzer.choosing({}, analyzer.undecided)
+        self._fitted = {"mean_length": mean_length, "low": 0.0, "span": 1.0}
+        for stale in ("vocabulary_", "_names"):
+            self.__dict__.pop(stale, None)
 
     def _fit_min_max(self, parts: list[Rows]) -> None:
         is_full = sum(len(part.values) for part in parts) == self.n_documents_ * len(self.df_)
@@ -230,7 +235,7 @@ class Vectorizer(TransformerMixin, BaseEstimator, Saveable, auto_wrap_output_key
             name: float(file.notes["fitted"][name]) for name in ("mean_length", "low", "span")
         }
         self.analyzer_ = Analyzer.from_json(file.notes["analyzer"])
-        self.df_, self.idf_ = file.array("df", np.int64), file.array("idf", np.float64)
+        self.df_, self.idf_ = file.array("df", np.int64), file.floats("idf", 1)
         self.n_documents_ = int(file.notes["documents"])
         file.require(
             len(self.df_) == len(self.idf_) == self._terms.strings.size, "it lacks weights"

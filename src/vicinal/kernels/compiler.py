@@ -21,7 +21,7 @@ from numba.core import caching, event
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-_IS_COMPILED = re.compile(rb"\n@(kernel|helper|routine)")
+_IS_COMPILED = re.compile(rb"\n@(kernel|helper|reduction|routine)")
 _OPTIONS = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
 
 
@@ -41,6 +41,12 @@ def kernel(function: Function) -> Function:
 def helper(function: Function) -> Function:
     """Compile a step that only kernels call. It becomes part of each of them."""
     options = _OPTIONS | {"no_cpython_wrapper": True, "forceinline": True}
+    return cast(Function, numba.njit(**options)(function))
+
+
+def reduction(function: Function) -> Function:
+    """Compile a step that sums floats in whatever order is fastest: the same one on every call."""
+    options = _OPTIONS | {"no_cpython_wrapper": True, "fastmath": {"reassoc", "contract"}}
     return cast(Function, numba.njit(**options)(function))
 
 

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from vicinal.kernels.compiler import kernel
+from vicinal.kernels.compiler import kernel, reduction
 from vicinal.kernels.lanes import LANES, add_product, load_lanes, sum_lanes, zero_lanes
-from vicinal.kernels.types import F32
+from vicinal.kernels.types import F32, F64, Floats
 
 _SHORTEST = 1e-4
 
@@ -33,3 +33,19 @@ def _inner_products(queries: F32, vectors: F32, width: int, out: F32, first: int
                 lanes = load_lanes(vectors, row * width + at)
                 total = add_product(total, lanes, load_lanes(queries, query * width + at))
             out[query, first + row] = sum_lanes(total)
+
+
+@reduction
+def squared_distance(vector: Floats, query: F64) -> float:
+    total = 0.0
+    for i in range(len(query)):
+        total += (vector[i] - query[i]) * (vector[i] - query[i])
+    return total
+
+
+@reduction
+def inner_product(vector: Floats, query: F64) -> float:
+    total = 0.0
+    for i in range(len(query)):
+        total += vector[i] * query[i]
+    return total

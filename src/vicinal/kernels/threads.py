@@ -33,6 +33,11 @@ def executor(threads: int) -> Executor:
     return ThreadPoolExecutor(threads) if threads else _AtOnce()
 
 
+def row_slices(count: int, size: int = 4096) -> list[slice]:
+    """`count` rows in pieces, each a task or a cacheful."""
+    return [slice(first, min(first + size, count)) for first in range(0, count, size)]
+
+
 def map_threads(
     work: Callable[[Item], Result], items: Sequence[Item], threads: int
 ) -> list[Result]:

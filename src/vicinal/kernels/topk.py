@@ -2,7 +2,8 @@
 
 A candidate is one integer key: the smaller the key, the higher the score and, among equal
 scores, the earlier the row. Kernels collect keys in a buffer and cut it by partition, which
-beats a heap at every k. Ordering the winners is left to NumPy's vectorised sort.
+beats a heap at every k unless the bound must be exact after each candidate.
+Ordering the winners is left to NumPy's vectorised sort.
 """
 
 import numpy as np
@@ -14,11 +15,10 @@ from vicinal.kernels.types import F32, I64
 NO_KEY = (1 << 63) - 1  # sorts after every candidate
 
 
-def read_keys(keys: I64) -> tuple[I64, F32]:
-    """The rows and scores of those keys that are not `NO_KEY`."""
-    keys = keys[keys != NO_KEY]
-    scores = np.empty(len(keys), np.float32)
-    _read_scores(keys, scores)
+def split_keys(keys: I64) -> tuple[I64, F32]:
+    """The rows and scores of keys, in their shape."""
+    scores = np.empty(keys.shape, np.float32)
+    _read_scores(keys.ravel(), scores.reshape(-1))
     return keys & 0xFFFFFFFF, scores
 
 
@@ -45,6 +45,19 @@ def key_score(key: int) -> float:
 @helper
 def key_row(key: int) -> int:
     return key & 0xFFFFFFFF
+
+
+@helper
+def replace_worst(heap: I64, key: int) -> None:
+    """For a search that prunes by the k-th best at every step: a heap with the worst key first."""
+    at, child = 0, 1
+    while child < len(heap):
+        other = min(child + 1, len(heap) - 1)
+        child += heap[unsigned(other)] > heap[unsigned(child)]
+        if heap[unsigned(child)] <= key:
+            break
+        heap[unsigned(at)], at, child = heap[unsigned(child)], child, 2 * child + 1
+    heap[unsigned(at)] = key
 
 
 @helper

@@ -9,9 +9,11 @@ Mask = NDArray[np.bool_]
 U8 = NDArray[np.uint8]
 U16 = NDArray[np.uint16]
 U32 = NDArray[np.uint32]
+I8 = NDArray[np.int8]
 I32 = NDArray[np.int32]
 I64 = NDArray[np.int64]
 F32 = NDArray[np.float32]
+F64 = NDArray[np.float64]
 Floats = NDArray[np.floating[Any]]  # of either width, and any shape
 
 ITEM_TYPES: dict[object, np.dtype[Any]] = {

@@ -10,7 +10,7 @@ from vicinal.kernels.compiler import helper, kernel
 from vicinal.kernels.lanes import LANES, add_product, load_lanes, store_lanes, zero_lanes
 from vicinal.kernels.machine import prefetch, signed, unsigned
 from vicinal.kernels.rows import Rows
-from vicinal.kernels.threads import map_threads
+from vicinal.kernels.threads import map_threads, row_slices
 from vicinal.kernels.types import Floats
 
 Matrix = Rows | Floats
@@ -68,10 +68,6 @@ def times(matrix: Matrix, factor: float) -> Matrix:
     if isinstance(matrix, Rows):
         return matrix._replace(values=np.asarray(times(matrix.values, factor)))
     return np.multiply(matrix, factor, dtype=float).astype(matrix.dtype)
-
-
-def row_slices(count: int, size: int = _ROWS_AT_A_TIME) -> list[slice]:
-    return [slice(first, min(first + size, count)) for first in range(0, count, size)]
 
 
 def parts_of(matrix: Matrix, size: int = _ROWS_AT_A_TIME) -> Iterator[Matrix]:

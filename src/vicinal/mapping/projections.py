@@ -10,9 +10,10 @@ from sklearn.base import OneToOneFeatureMixin
 from sklearn.utils.sparsefuncs import mean_variance_axis
 
 from vicinal.errors import InputError, describe, one_of, positive
+from vicinal.kernels.threads import row_slices
 from vicinal.kernels.types import Floats
 from vicinal.mapping.linear import LinearMapping, Mapping, as_matrix
-from vicinal.mapping.products import Panel, row_slices
+from vicinal.mapping.products import Panel
 from vicinal.store.arrays import ArrayFile, Arrays
 
 _Draw = Callable[[np.random.Generator, tuple[int, int]], Floats]

@@ -14,6 +14,7 @@ from scipy import linalg
 from vicinal.errors import InputError
 from vicinal.kernels.lanes import LANES
 from vicinal.kernels.rows import Rows
+from vicinal.kernels.threads import row_slices
 from vicinal.kernels.types import Floats
 from vicinal.mapping.products import (
     Matrix,
@@ -22,7 +23,6 @@ from vicinal.mapping.products import (
     column_squares,
     multiply,
     parts_of,
-    row_slices,
     times,
 )
 

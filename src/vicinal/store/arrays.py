@@ -55,7 +55,7 @@ def parsing(file: str) -> Iterator[None]:
 class ArrayFile:
     """The arrays of a file, as views of its content. Their values are not yet checked."""
 
-    def __init__(self, name: str, content: mmap | bytearray | memoryview) -> None:
+    def __init__(self, name: str, content: mmap | bytearray) -> None:
         self.name = name
         self._content = content
         self.require(content[: len(MAGIC)] == MAGIC, "it does not start as a vicinal file does")

@@ -19,6 +19,7 @@ HOUSEKEEPING = frozenset({MANIFEST, _NEXT_MANIFEST, _LOCK})
 
 LOCK_SECONDS = 60.0
 
+PathLike = str | os.PathLike[str]
 Pieces = Iterable[bytes | memoryview]
 
 
@@ -60,11 +61,7 @@ class DiskFolder:
             _sync(file.fileno())
 
     def read(self, name: str) -> mmap.mmap | bytearray:
-        with self._own_file(name).open("rb") as file:
-            if os.fstat(file.fileno()).st_size == 0:
-                return bytearray()  # which cannot be mapped
-            # A private mapping gives writable arrays, so kernels need one version, not two.
-            return mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_COPY)
+        return map_file(self._own_file(name))
 
     def remove(self, name: str) -> None:
         with suppress(OSError):  # Windows refuses while a reader has it; a later commit retries
@@ -165,6 +162,14 @@ class MemoryFolder:
 
 def _busy(what: object) -> StoreError:
     return StoreError(f"another writer has held {what} for {LOCK_SECONDS:g} s; try again later")
+
+
+def map_file(path: Path) -> mmap.mmap | bytearray:
+    with path.open("rb") as file:
+        if os.fstat(file.fileno()).st_size == 0:
+            return bytearray()  # which cannot be mapped
+        # A private mapping gives writable arrays, so kernels need one version, not two.
+        return mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_COPY)
 
 
 def replace_file(path: Path, pieces: Pieces) -> None:

@@ -1,8 +1,7 @@
 """Saving a fitted object as one file: arrays, settings in JSON, and a checksum at the end."""
 
 import json
-import os
-from collections.abc import Set
+from collections.abc import Mapping, Set
 from pathlib import Path
 from typing import Any, Self, cast
 
@@ -12,9 +11,33 @@ from numpy.typing import DTypeLike
 from vicinal.errors import DamagedError, InputError, StoreError, describe
 from vicinal.store.arrays import MAGIC, ArrayFile, Arrays, lay_out, parsing
 from vicinal.store.files import FORMAT_VERSION, check_version, checksum
-from vicinal.store.folders import replace_file
+from vicinal.store.folders import PathLike, map_file, replace_file
 
 _CHECKSUM_SIZE = 16
+
+
+def save_object(path: PathLike, kind: str, arrays: Arrays, notes: Mapping[str, Any]) -> None:
+    header = json.dumps({**notes, "vicinal": FORMAT_VERSION, "kind": kind}, default=_plain)
+    pieces = lay_out(arrays, json.loads(header))
+    replace_file(Path(path), [*pieces, checksum(pieces).encode()])
+
+
+def open_object(path: PathLike, kind: str) -> ArrayFile:
+    """Map a file that holds this kind of object, and verify its checksum."""
+    try:
+        content = map_file(Path(path))
+    except OSError as error:
+        raise StoreError(f"cannot read {path}: {error.strerror or error}") from error
+    if content[: len(MAGIC)] != MAGIC:
+        raise StoreError(f"{path} was not saved by vicinal")
+    if checksum([memoryview(content)[:-_CHECKSUM_SIZE]]).encode() != content[-_CHECKSUM_SIZE:]:
+        raise DamagedError(str(path), "it fails its checksum")
+    file = ArrayFile(str(path), content)
+    with parsing(file.name):
+        check_version(path, file.notes["vicinal"])
+        if file.notes["kind"] != kind:
+            raise StoreError(f"{path} holds a {file.notes['kind']}, not a {kind}")
+    return file
 
 
 class Saveable:
@@ -22,30 +45,16 @@ class Saveable:
 
     get_params: Any
 
-    def save(self, path: str | os.PathLike[str]) -> None:
+    def save(self, path: PathLike) -> None:
         """Write this to a file, in one atomic step. Loading it runs no code."""
         arrays, state = self._state()
-        header = {"vicinal": FORMAT_VERSION, "kind": type(self).__name__}
-        notes = json.dumps(state | header | {"settings": self.get_params(False)}, default=_plain)
-        pieces = lay_out(arrays, json.loads(notes))
-        replace_file(Path(path), [*pieces, checksum(pieces).encode()])
+        save_object(path, type(self).__name__, arrays, state | {"settings": self.get_params(False)})
 
     @classmethod
-    def load(cls, path: str | os.PathLike[str]) -> Self:
+    def load(cls, path: PathLike) -> Self:
         """Read what `save` wrote."""
-        try:
-            content = np.fromfile(path, np.uint8).data
-        except OSError as error:
-            raise StoreError(f"cannot read {path}: {error.strerror or error}") from error
-        if content[: len(MAGIC)] != MAGIC:
-            raise StoreError(f"{path} was not saved by vicinal")
-        if checksum([content[:-_CHECKSUM_SIZE]]).encode() != content[-_CHECKSUM_SIZE:]:
-            raise DamagedError(str(path), "it fails its checksum")
-        file = ArrayFile(str(path), content)
+        file = open_object(path, cls.__name__)
         with parsing(file.name):
-            check_version(path, file.notes["vicinal"])
-            if file.notes["kind"] != cls.__name__:
-                raise StoreError(f"{path} holds a {file.notes['kind']}, not a {cls.__name__}")
             loaded = cls(**file.notes["settings"])
             loaded._restore(file)
         return loaded

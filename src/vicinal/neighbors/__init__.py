@@ -1,0 +1,7 @@
+"""Nearest neighbours. Every index keeps the contract of `Index`."""
+
+from vicinal.neighbors.contract import Index, Neighbors
+from vicinal.neighbors.flat import Flat
+from vicinal.neighbors.kdtree import KDTree
+
+__all__ = ["Flat", "Index", "KDTree", "Neighbors"]

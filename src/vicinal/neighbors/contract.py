@@ -1,0 +1,170 @@
+"""`Index`: what every neighbour index does, and all of it that does not depend on the structure."""
+
+from abc import ABC, abstractmethod
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+
+from vicinal.errors import InputError, describe, number, one_of, positive
+from vicinal.kernels.threads import thread_count
+from vicinal.kernels.topk import split_keys
+from vicinal.kernels.types import F32, I64, Mask
+from vicinal.neighbors.metrics import COSINE, METRICS, key_within
+from vicinal.neighbors.vectors import checked, is_sparse
+from vicinal.store.arrays import ArrayFile, Arrays, parsing
+from vicinal.store.folders import PathLike
+from vicinal.store.objects import open_object, save_object
+
+_FIRST_RANGE = 64  # hits that a range query makes room for at first
+
+
+class Neighbors(NamedTuple):
+    """Rows and their distances, nearest first, and equal distances in the order of the rows."""
+
+    ids: I64
+    distances: F32
+
+
+class Request(NamedTuple):
+    queries: Any  # checked, and of the index's dimensions
+    heaps: I64  # for each query, keys to improve on
+    allowed: Mask  # empty if all rows are
+    threads: int
+    effort: int | None = None
+
+
+class Index(ABC):
+    """Make one with `build` or `load`. It never changes, so threads may share it."""
+
+    def __init__(self, metric: str, size: int, dimensions: int) -> None:
+        self.metric, self.dimensions, self._size = metric, dimensions, size
+        self._metric = METRICS.index(one_of("metric", metric, METRICS))
+
+    def search(
+        self,
+        queries: Any,
+        k: int = 10,
+        threads: int | None = None,
+        effort: int | None = None,
+        *,
+        allowed: Any = None,
+    ) -> Neighbors:
+        """The `k` nearest of the `allowed` rows, or all if they are fewer.
+
+        A matrix of queries gives matrices, and one vector gives vectors. An exact index has no
+        use for `effort`.
+        """
+        matrix, mask = self._queries(queries), self._mask(allowed)
+        k = min(positive("k", k), self._size if allowed is None else int(np.count_nonzero(mask)))
+        effort = None if effort is None else positive("effort", effort)
+        return shaped(self._keys(matrix, k, np.inf, mask, threads, effort), queries)
+
+    def within(
+        self, queries: Any, radius: float, threads: int | None = None, *, allowed: Any = None
+    ) -> Neighbors | list[Neighbors]:
+        """The rows at a distance of `radius` or less: for one vector, or for each of many."""
+        matrix, mask = self._queries(queries), self._mask(allowed)
+        limit = key_within(radius := number("radius", radius))
+        found: dict[int, Neighbors] = {}
+        pending, k = np.arange(matrix.shape[0]), _FIRST_RANGE
+        while len(pending):
+            keys = self._keys(matrix[pending], min(k, self._size + 1), radius, mask, threads, None)
+            is_whole = keys[:, -1] == limit
+            for query, row in zip(pending[is_whole].tolist(), keys[is_whole], strict=True):
+                found[query] = _neighbors(row[row != limit])
+            pending, k = pending[~is_whole], 16 * k
+        return found[0] if np.ndim(queries) == 1 else [found[i] for i in range(len(found))]
+
+    def save(self, path: PathLike) -> None:
+        """Write the index to a file, in one atomic step."""
+        arrays, notes = self._state()
+        shape = {"metric": self.metric, "size": self._size, "dimensions": self.dimensions}
+        save_object(path, type(self).__name__, arrays, notes | shape)
+
+    @classmethod
+    def load(cls, path: PathLike) -> Self:
+        """Verify a saved index, and map it into memory."""
+        file, index = open_object(path, cls.__name__), cls.__new__(cls)
+        with parsing(file.name):
+            size, dimensions = int(file.notes["size"]), int(file.notes["dimensions"])
+            Index.__init__(index, file.notes["metric"], size, dimensions)
+            index._restore(file)
+        return index
+
+    def __len__(self) -> int:
+        return self._size
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__} of {self._size} × {self.dimensions}, {self.metric}>"
+
+    @abstractmethod
+    def _fill(self, request: Request) -> None:
+        """Offer each query's nearest rows to its heap."""
+
+    @abstractmethod
+    def _state(self) -> tuple[Arrays, dict[str, Any]]: ...
+
+    @abstractmethod
+    def _restore(self, file: ArrayFile) -> None:
+        """Take the state back, checking whatever a kernel will index with."""
+
+    def _keys(
+        self,
+        matrix: Any,
+        k: int,
+        radius: float,
+        mask: Mask,
+        threads: int | None,
+        effort: int | None,
+    ) -> I64:
+        heaps, threads = np.full((matrix.shape[0], k), key_within(radius)), thread_count(threads)
+        if heaps.size and self._size:
+            self._fill(Request(matrix, heaps, mask, threads, effort))
+        heaps.sort()
+        self._answer_zero_queries(matrix, heaps, mask, radius)
+        return heaps
+
+    def _answer_zero_queries(self, matrix: Any, keys: I64, mask: Mask, radius: float) -> None:
+        """Under cosine, every row is at distance 1 from a zero vector."""
+        if (
+            self._metric == COSINE
+            and not (has_values := np.ravel(abs(matrix).sum(axis=1)) > 0).all()
+        ):
+            rows = np.flatnonzero(mask) if len(mask) else np.arange(self._size)
+            first = rows[: keys.shape[1] * (radius >= 1)]
+            keys[~has_values] = key_within(radius)
+            keys[~has_values, : len(first)] = key_within(1.0) >> 32 << 32 | first
+
+    def _queries(self, queries: Any) -> Any:
+        matrix = checked("queries", queries)
+        if matrix.shape[1] != self.dimensions:
+            raise InputError(
+                f"a query has {matrix.shape[1]} dimensions, and the index has {self.dimensions}"
+            )
+        return matrix
+
+    def _mask(self, allowed: Any) -> Mask:
+        if allowed is None:
+            return np.empty(0, np.bool_)
+        mask: Mask = np.require(allowed, requirements=["C", "W"])
+        if mask.dtype != np.bool_ or mask.shape != (self._size,):
+            raise InputError(f"allowed must be {self._size} booleans, not {describe(allowed)}")
+        return mask
+
+
+def checked_rows(vectors: Any) -> Any:
+    """The vectors to build an index of."""
+    matrix = checked("vectors", vectors)
+    if not is_sparse(vectors) and np.ndim(vectors) != 2:
+        raise InputError("vectors must be a matrix, with a row for each")
+    return matrix
+
+
+def shaped(keys: I64, queries: Any) -> Neighbors:
+    """The answer to queries as they were given: one vector, or a matrix."""
+    return _neighbors(keys[0] if np.ndim(queries) == 1 else keys)
+
+
+def _neighbors(keys: I64) -> Neighbors:
+    rows, scores = split_keys(keys)
+    return Neighbors(rows, 0 - scores)

@@ -1,0 +1,37 @@
+"""`Flat`: exact search that looks at every row."""
+
+from typing import Any, Self
+
+from vicinal.neighbors.contract import Index, Request, checked_rows
+from vicinal.neighbors.dense_scan import DenseScan
+from vicinal.neighbors.sparse_scan import SparseScan
+from vicinal.neighbors.vectors import is_sparse
+from vicinal.store.arrays import ArrayFile, Arrays
+
+
+class Flat(Index):
+    """Exact, for dense or sparse rows of any dimension.
+
+    >>> index = Flat.build([[0, 0], [3, 4], [1, 0]])
+    >>> index.search([0, 0], k=2)
+    Neighbors(ids=array([0, 2]), distances=array([0., 1.], dtype=float32))
+    """
+
+    _scan: DenseScan | SparseScan
+
+    @classmethod
+    def build(cls, vectors: Any, metric: str = "euclidean") -> Self:
+        matrix = checked_rows(vectors)
+        index = cls(metric, *matrix.shape)
+        index._scan = (SparseScan if is_sparse(matrix) else DenseScan).of(matrix, index._metric)
+        return index
+
+    def _fill(self, request: Request) -> None:
+        self._scan.fill(request, self._metric)
+
+    def _state(self) -> tuple[Arrays, dict[str, Any]]:
+        return self._scan.to_arrays(), {"is_sparse": isinstance(self._scan, SparseScan)}
+
+    def _restore(self, file: ArrayFile) -> None:
+        kind = SparseScan if file.notes["is_sparse"] else DenseScan
+        self._scan = kind.from_file(file, self._size, self.dimensions, self._metric)

@@ -1,0 +1,40 @@
+"""The metrics, and how a distance becomes a key.
+
+Kernels compare *measures*: a squared Euclidean distance, or minus an inner product, in float64.
+Cosine distance is half the squared distance of unit vectors. A distance is then rounded to
+float32, so that rounding noise does not decide between rows that are equally far.
+"""
+
+import numpy as np
+
+from vicinal.kernels.compiler import helper, kernel
+from vicinal.kernels.machine import single
+from vicinal.kernels.topk import key_score, make_key, replace_worst
+from vicinal.kernels.types import I64
+
+METRICS = ("euclidean", "cosine", "inner-product")
+EUCLIDEAN, COSINE, INNER_PRODUCT = range(3)
+
+
+@kernel
+def key_within(distance: float) -> int:
+    """A key that is worse than those of just the rows within this distance."""
+    return make_key(-single(distance + 0.0), 0xFFFFFFFF)
+
+
+@helper
+def offer(heap: I64, metric: int, measure: float, row: int) -> float:
+    """Keep a row if it is among the nearest so far. Returns the new `bound`."""
+    distance = np.sqrt(measure) if metric == EUCLIDEAN else measure
+    key = make_key(-single((distance / 2 if metric == COSINE else distance) + 0.0), row)
+    if key < heap[0]:
+        replace_worst(heap, key)
+    return bound(heap, metric)
+
+
+@helper
+def bound(heap: I64, metric: int) -> float:
+    """A measure above which no row can enter the heap."""
+    worst = -np.float64(key_score(heap[0]))
+    worst += abs(worst) * 2.0**-22 + 2.0**-140  # all that rounds to it
+    return float(worst * worst if metric == EUCLIDEAN else 2 * worst if metric == COSINE else worst)

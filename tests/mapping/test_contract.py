@@ -8,8 +8,8 @@ import pandas as pd
 import pytest
 from scipy import sparse
 from sklearn.base import clone
-from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GridSearchCV
+from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.utils import estimator_checks
 
@@ -65,7 +65,7 @@ def test_those_of_them_that_apply_to_text(check):
 
 @pytest.mark.parametrize("mapping", MAPPINGS, ids=repr)
 def test_a_pipeline_learns_and_can_be_searched_and_copied(mapping):
-    pipeline = make_pipeline(Vectorizer(), clone(mapping), LogisticRegression(C=100))
+    pipeline = make_pipeline(Vectorizer(), clone(mapping), KNeighborsClassifier(1))
     search = GridSearchCV(
         pipeline, {"vectorizer__tf": ["log", "binary"]}, cv=3, error_score="raise"
     )

@@ -100,12 +100,8 @@ class Collection:
 
     def delete(self, ids: Iterable[str | int] | str | int) -> int:
         """Delete those of the ids that exist, and return how many. `compact` erases their text."""
-        keys = (
-            [id_bytes(ids)]
-            if isinstance(ids, str | int | Integral)
-            else map(id_bytes, iterable("ids", ids))
-        )
-        wanted = pack(list(keys))
+        listed = [ids] if isinstance(ids, str | int | Integral) else iterable("ids", ids)
+        wanted = pack(list(map(id_bytes, listed)))
         with self._commit(None) as commit:
             return commit.delete(wanted)
 

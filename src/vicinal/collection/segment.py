@@ -87,10 +87,8 @@ class Vectors:
 
     def read(self, segment: Segment, dimensions: int) -> tuple[F32, I64]:
         """The vectors, and which of them are zero."""
-        vectors, blank = (
-            self._file.array("vectors", np.float32, 2),
-            self._file.array("blank", np.int64),
-        )
+        vectors = self._file.array("vectors", np.float32, 2)
+        blank = self._file.array("blank", np.int64)
         is_sound = vectors.shape == (len(segment.index.lengths), dimensions)
         self._file.require(
             is_sound and ((blank >= 0) & (blank < len(vectors))).all(),

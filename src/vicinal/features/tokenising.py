@@ -78,9 +78,8 @@ class Tokeniser:
 
     def _not_listed(self, terms: StringSet) -> Mask:
         is_kept = np.ones(terms.strings.size + 1, np.bool_)  # the last stands for none
-        is_kept[find_strings(terms, pack(list(map(encode, self.analyzer.stop_words or ()))))] = (
-            False
-        )
+        listed = pack(list(map(encode, self.analyzer.stop_words or ())))
+        is_kept[find_strings(terms, listed)] = False
         return is_kept[:-1]
 
     def _choose_languages(self, corpus: Corpus) -> None:

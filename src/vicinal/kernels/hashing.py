@@ -164,10 +164,8 @@ def hash_bytes(data: U8, start: int, end: int) -> int:
 
 @helper
 def _same_bytes(left: U8, left_at: int, right: U8, right_at: int, size: int) -> bool:
-    (head, tail), (other_head, other_tail) = (
-        _ends(left, left_at, size),
-        _ends(right, right_at, size),
-    )
+    head, tail = _ends(left, left_at, size)
+    other_head, other_tail = _ends(right, right_at, size)
     difference = head ^ other_head | tail ^ other_tail
     while size > 16:
         size -= 8

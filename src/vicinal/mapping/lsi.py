@@ -119,10 +119,8 @@ class LSI(LinearMapping):
         one_of("solver", self.solver, SOLVERS)
         positive("chunk_size", self.chunk_size)
         number("decay", self.decay, 0, 1)
-        k, passes = (
-            positive("n_components", self.n_components),
-            positive("n_passes", self.n_passes, 2),
-        )
+        k = positive("n_components", self.n_components)
+        passes = positive("n_passes", self.n_passes, 2)
         return Solver(k, passes, self._seed(), thread_count(self.threads))
 
     def _solve(self, solver: Solver, X: Any) -> Factors:

@@ -116,10 +116,8 @@ def column_squares(matrix: Matrix) -> Floats:
 def _multiply(rows: Rows, first: int, last: int, panel: Panel, out: Floats, spare: Floats) -> None:
     for row in range(first, last):
         for block in range(0, panel.width, LANES):
-            product, at = (
-                _row_times(rows, row, panel, block, panel.cells),
-                row * panel.width + block,
-            )
+            product = _row_times(rows, row, panel, block, panel.cells)
+            at = row * panel.width + block
             if block + LANES <= panel.width:
                 store_lanes(out, at, product)
                 continue

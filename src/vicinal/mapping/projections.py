@@ -63,10 +63,8 @@ class RandomProjection(LinearMapping):
         return X
 
     def _draw(self, X: Any) -> Panel:
-        k, draw = (
-            positive("n_components", self.n_components),
-            KINDS[one_of("kind", self.kind, KINDS)],
-        )
+        k = positive("n_components", self.n_components)
+        draw = KINDS[one_of("kind", self.kind, KINDS)]
         random, panel = np.random.default_rng(self._seed()), Panel.zeros(X.shape[1], k, X.dtype)
         for rows in row_slices(X.shape[1], 512):
             np.multiply(draw(random, (rows.stop - rows.start, k)), k**-0.5, out=panel.matrix[rows])

@@ -52,10 +52,8 @@ class DenseScan(NamedTuple):
     def of(cls, matrix: Floats, metric: int) -> "DenseScan":
         vectors = on_sphere(matrix) if metric == COSINE else np.array(matrix, order="C")
         (size, width), mean = vectors.shape, vectors.sum(axis=0, dtype=float) / (len(vectors) or 1)
-        codes, (scales, errors, offsets) = (
-            np.zeros(size * width + LANES, np.int8),
-            np.zeros((3, size)),
-        )
+        codes = np.zeros(size * width + LANES, np.int8)
+        scales, errors, offsets = np.zeros((3, size))
         for rows in row_slices(size, _ROWS):
             centred = vectors[rows] - mean
             scales[rows] = abs(centred).max(axis=1) / 127
@@ -137,10 +135,8 @@ def _refine(
 ) -> None:
     """Measure those of the rows from `first` on whose codes' products leave them a chance."""
     count = products.shape[1]
-    scales, errors = (
-        view(scan.scales, first, first + count),
-        view(scan.errors, first, first + count),
-    )
+    scales = view(scan.scales, first, first + count)
+    errors = view(scan.errors, first, first + count)
     offsets = view(scan.offsets, first, first + count)
     for query in range(len(heaps)):
         heap, exact, own = heaps[query], queries.exact[query], products[query]

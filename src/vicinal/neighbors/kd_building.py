@@ -148,9 +148,7 @@ def _describe(nodes: F64, node: int, axis: int, split: float) -> None:
             else:
                 high = min(high, nodes[child >> 1, SPLIT])
         child >>= 1
-    nodes[node, AXIS], nodes[node, SPLIT], nodes[node, LOW], nodes[node, HIGH] = (
-        axis,
-        split,
-        low,
-        high,
-    )
+    nodes[node, AXIS] = axis
+    nodes[node, SPLIT] = split
+    nodes[node, LOW] = low
+    nodes[node, HIGH] = high

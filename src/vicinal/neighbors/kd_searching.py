@@ -20,10 +20,8 @@ def find_leaves(tree: Tree, queries: F64, out: I64) -> None:
     for query in range(len(queries)):
         node, first, last = 1, 0, len(tree.rows)
         while last - first > tree.leaf_size:
-            axis, right = (
-                unsigned(tree.nodes[unsigned(node), AXIS]),
-                right_start(first, last, tree.leaf_size),
-            )
+            axis = unsigned(tree.nodes[unsigned(node), AXIS])
+            right = right_start(first, last, tree.leaf_size)
             is_right = queries[query, axis] > tree.nodes[unsigned(node), SPLIT]
             node, last = 2 * node + is_right, last if is_right else first + last >> 1
             first = min(right, last - 1) if is_right else first
@@ -46,7 +44,7 @@ def backtrack(
     for number in chosen:
         query, heap = queries[number], heaps[number]
         most, depth = bound(heap, metric), 1
-        stack[0, 0], stack[0, 1], stack[0, 2], stack[0, 3] = 0, 1, 0, len(tree.rows)
+        _put(stack[0], 0.0, signed(1), signed(0), len(tree.rows))
         while depth:
             depth -= 1
             cell = stack[unsigned(depth)]
@@ -57,23 +55,29 @@ def backtrack(
                 at, middle = unsigned(node), first + last >> 1
                 right = right_start(first, last, tree.leaf_size)
                 if right > middle:
-                    most = scan(tree, query, middle, right, allowed, metric, measures, heap, most)
+                    most = _scan(tree, query, middle, right, allowed, metric, measures, heap, most)
                 value = query[unsigned(nodes[at, AXIS])]
-                gap, outside = (
-                    value - nodes[at, SPLIT],
-                    max(nodes[at, LOW] - value, value - nodes[at, HIGH], 0.0),
+                gap = value - nodes[at, SPLIT]
+                outside = max(nodes[at, LOW] - value, value - nodes[at, HIGH], 0.0)
+                far_reach, is_right = reach + (gap * gap - outside * outside), gap > 0
+                far_first, far_last = first if is_right else right, middle if is_right else last
+                _put(
+                    stack[unsigned(depth)], far_reach, 2 * node + 1 - is_right, far_first, far_last
                 )
-                far, is_right = stack[unsigned(depth)], gap > 0
-                far[0], far[1] = reach + (gap * gap - outside * outside), 2 * node + 1 - is_right
-                far[2], far[3] = first if is_right else right, middle if is_right else last
-                depth += far[0] <= most
+                depth += far_reach <= most
                 node = 2 * node + is_right
                 first, last = right if is_right else first, last if is_right else middle
-            most = scan(tree, query, first, last, allowed, metric, measures, heap, most)
+            most = _scan(tree, query, first, last, allowed, metric, measures, heap, most)
 
 
 @helper
-def scan(
+def _put(cell: F64, reach: float, node: int, first: int, last: int) -> None:
+    """Note a node to come back to: how near its cell comes, and its run of points."""
+    cell[0], cell[1], cell[2], cell[3] = reach, node, first, last
+
+
+@helper
+def _scan(
     tree: Tree,
     query: F64,
     first: int,
@@ -106,4 +110,4 @@ def scan_leaves(
 ) -> None:
     for i in range(len(queries)):
         first, last, most = leaves[i, 0], leaves[i, 1], bound(heaps[i], metric)
-        scan(tree, queries[i], first, last, everything, metric, measures, heaps[i], most)
+        _scan(tree, queries[i], first, last, everything, metric, measures, heaps[i], most)

@@ -83,7 +83,9 @@ def number(name: str, value: object, low: float = -math.inf, high: float = math.
     """`value` as a float, provided that it is a finite number from `low` to `high`."""
     if isinstance(value, Real) and math.isfinite(value) and low <= float(value) <= high:
         return float(value)
-    raise InputError(f"{name} must be a number from {low:g} to {high:g}, not {describe(value)}")
+    wanted = f"a number from {low:g} to {high:g}" if high < math.inf else "a finite number"
+    least = f" of at least {low:g}" if -math.inf < low and high == math.inf else ""
+    raise InputError(f"{name} must be {wanted}{least}, not {describe(value)}")
 
 
 def one_of(name: str, value: object, allowed: Collection[str]) -> str:

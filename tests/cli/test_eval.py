@@ -25,6 +25,7 @@ def write_set(judgements):
     [
         "query-id\tcorpus-id\tscore\nq1\td2\t2\nq1\td3\t1\nq2\td1\t1\n",
         "Judgements\n\nQuery;Document;Grade\r\nq1;d2;2\r\n;;\r\nq1;d3;1,0\r\nq2;d1;1",
+        "# Saved: 2024-06-01\nScore,note,corpus-id,query-id\n2,,d2,q1\n1,x,d3,q1\n1,,d1,q2\n",
         "q1 0 d2 2\nq1 0 d3 1\nq2 0 d1 1\n",
     ],
 )
@@ -37,7 +38,11 @@ def test_measures_are_means_over_all_judged_queries(vicinal, judgements):
 
 @pytest.mark.parametrize(
     ("judgements", "cause"),
-    [("q1\td1\t1\nq1\td2\thigh\n", "test.tsv, line 2"), ("q9\td1\t1\n", "judged query 'q9'")],
+    [
+        ("q1\td1\t1\nq1\td2\thigh\n", "test.tsv, line 2"),
+        ("q1\td1\tn/a\nq1\td2\t1\n", "test.tsv, line 1"),
+        ("q9\td1\t1\n", "judged query 'q9'"),
+    ],
 )
 def test_bad_judgements_are_named(vicinal, judgements, cause):
     write_set(judgements)

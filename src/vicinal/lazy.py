@@ -1,8 +1,10 @@
-"""Public names that are imported on first use, so that nobody waits for what they do not need."""
+"""What is made only when it is asked for: public names, and the items of a stream."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from importlib import import_module
-from typing import Any
+from typing import Any, Generic, TypeVar
+
+Item = TypeVar("Item")
 
 
 def lazy_names(package: str, modules: Mapping[str, str]) -> Callable[[str], Any]:
@@ -14,3 +16,13 @@ def lazy_names(package: str, modules: Mapping[str, str]) -> Callable[[str], Any]
         return getattr(import_module(f"{package}.{modules[name]}"), name)
 
     return find
+
+
+class Repeatable(Generic[Item]):
+    """A stream that starts afresh each time that it is iterated."""
+
+    def __init__(self, start: Callable[[], Iterator[Item]]) -> None:
+        self._start = start
+
+    def __iter__(self) -> Iterator[Item]:
+        return self._start()

@@ -94,9 +94,10 @@ def index(
     with opened as collection:
         _refuse_other_settings(collection, settings)
         added = _add(collection, files)
-    if not meaning.items() <= collection.info().items():
+    facts = collection.info()
+    if not meaning.items() <= facts.items():
         collection.reindex(**meaning)
-    languages = reports.describe_languages(collection.info())
+    languages = reports.describe_languages(facts)
     say(
         f"Indexed {counted(added, 'document')} from {counted(len(files), 'file')}; "
         f"{path} holds {len(collection):,}. Language: {languages}."

@@ -20,7 +20,7 @@ from vicinal.collection.semantics import Semantics
 from vicinal.collection.snapshot import Snapshot
 from vicinal.errors import InputError, describe, iterable, one_of, positive
 from vicinal.kernels.strings import pack
-from vicinal.kernels.threads import map_threads, thread_count
+from vicinal.kernels.threads import map_threads, row_slices, thread_count
 from vicinal.kernels.types import F32
 from vicinal.mapping.topics import Topic
 from vicinal.postings.plans import Plan, plan_query
@@ -176,7 +176,7 @@ class Collection:
 
         most = _QUERIES_PER_TASK if manner.mode == "keyword" else QUERIES_AT_A_TIME
         size = min(most, _BYTES_PER_TASK // (k * (12 + ranker.id_size)) + 1)
-        tasks = [listed[start : start + size] for start in range(0, len(listed), size)]
+        tasks = [listed[rows] for rows in row_slices(len(listed), size)]
         return list(chain.from_iterable(map_threads(run, tasks, thread_count(threads))))
 
     def similar(self, id: str | int, k: int = 10, where: Where = None) -> Hits:

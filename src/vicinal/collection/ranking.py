@@ -124,11 +124,10 @@ def _read_keys(keys: I64, address: int, scores: F32, out: U8, ends: I64) -> int:
         count = 0
         while count < keys.shape[1] and keys[query, count] != NO_KEY:
             scores[query, count] = key_score(keys[query, count])
-            count += 1
-        for rank in range(count):
-            data, start, end = _find_id(ids, key_row(keys[query, rank]))
+            data, start, end = _find_id(ids, key_row(keys[query, count]))
             at = append_bytes(out, at, data, start, end) + 1
             out[unsigned(at - 1)] = 0
+            count += 1
         ends[2 * query], ends[2 * query + 1] = count, at
     return at
 

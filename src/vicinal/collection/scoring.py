@@ -1,6 +1,7 @@
 """The modes of search: how keywords, meaning and feedback make a passage's score."""
 
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -45,15 +46,12 @@ class Question(NamedTuple):
 class Scorer:
     def __init__(self, snapshot: Snapshot, searcher: Searcher, passages: Passages) -> None:
         self._snapshot, self._searcher, self._passages = snapshot, searcher, passages
-        self._space: Space | None = None
 
-    @property
+    @cached_property
     def space(self) -> Space:
-        if self._space is None:
-            if not self._snapshot.semantics:
-                raise InputError(NO_VECTORS)
-            self._space = Space(self._snapshot.semantics.model, self._snapshot.parts)
-        return self._space
+        if not self._snapshot.semantics:
+            raise InputError(NO_VECTORS)
+        return Space(self._snapshot.semantics.model, self._snapshot.parts)
 
     def ask(self, plan: Plan, scope: Scope, manner: Manner) -> Question:
         question = Question(plan, self._searcher.constrain(plan, scope))

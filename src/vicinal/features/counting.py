@@ -46,7 +46,7 @@ class Tally:
         kept = np.flatnonzero((self.df >= max(low, 1)) & (self.df <= high))
         if most is not None and most < len(kept):  # a first cut, as ordering strings is slow
             kept = kept[by[kept] >= np.partition(by[kept], -most)[-most]]
-        kept = kept[order_strings(Spans(spans.data, spans.starts[kept], spans.ends[kept]))]
+        kept = kept[order_strings(spans.pick(kept))]
         if most is not None and most < len(kept):
             kept = kept[np.sort(np.argsort(-by[kept], kind="stable")[:most])]
         columns = np.full(len(self.df), UNKNOWN)

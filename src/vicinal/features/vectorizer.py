@@ -18,8 +18,9 @@ from vicinal.features.tokenising import Batch, Tokeniser, checked_documents
 from vicinal.features.weighting import IDF, Weighting
 from vicinal.kernels.hashing import StringSet, find_strings, number_strings
 from vicinal.kernels.rows import Rows, stack
-from vicinal.kernels.strings import Spans, decode, encode, pack
+from vicinal.kernels.strings import decode, encode, pack
 from vicinal.kernels.types import I64, U32, Floats
+from vicinal.lazy import Repeatable
 from vicinal.store.arrays import ArrayFile, Arrays, prefixed
 from vicinal.store.objects import Saveable
 from vicinal.text.analyzer import Analyzer
@@ -110,7 +111,7 @@ class Vectorizer(TransformerMixin, BaseEstimator, Saveable, auto_wrap_output_key
                     raise DocumentError(done + error.number, error.reason) from None
                 done += len(chunk)
 
-        return chunks() if isinstance(documents, Iterator) else _Repeatable(chunks)
+        return chunks() if isinstance(documents, Iterator) else Repeatable(chunks)
 
     def inverse_transform(self, vectors: Any) -> list[list[str]]:
         """For each vector, the terms that have a weight in it, in the order of the columns."""
@@ -242,18 +243,10 @@ class Vectorizer(TransformerMixin, BaseEstimator, Saveable, auto_wrap_output_key
         )
 
 
-class _Repeatable:
-    def __init__(self, start: Callable[[], Iterator[sparse.csr_matrix]]) -> None:
-        self._start = start
-
-    def __iter__(self) -> Iterator[sparse.csr_matrix]:
-        return self._start()
-
-
 def _count_in(batch: Batch, tally: Tally) -> I64:
     """Add a batch to a tally. Returns the number there of each of its terms, or -1."""
-    kept, (data, starts, ends) = batch.is_kept, batch.terms.strings.spans
+    kept, spans = batch.is_kept, batch.terms.strings.spans
     df, occurrences = frequencies(batch.tokens, batch.bounds, len(kept))
     numbers = np.full(len(kept), -1)
-    numbers[kept] = tally.add(Spans(data, starts[kept], ends[kept]), df[kept], occurrences[kept])
+    numbers[kept] = tally.add(spans.pick(kept), df[kept], occurrences[kept])
     return numbers

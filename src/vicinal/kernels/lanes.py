@@ -2,15 +2,24 @@
 
 from typing import Any
 
+import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 from numba.extending import models, register_model
+from numpy.typing import DTypeLike
 
 from vicinal.kernels.machine import WORD, address_of, operation, repeated
+from vicinal.kernels.types import Floats
 
 LANES = 64
 DOUBLES = 16  # the lanes of a shorter value, of float64
+
+
+def aligned_zeros(size: int, dtype: DTypeLike) -> Floats:
+    """Floats that start on a cache line."""
+    cells = np.zeros(size + 16, dtype)
+    return cells[-cells.ctypes.data % 64 // cells.itemsize :][:size]
 
 
 class _Lanes(types.Type):  # type: ignore[misc]

@@ -1,7 +1,7 @@
 """A sparse matrix as kernels take it."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import DTypeLike
@@ -16,6 +16,13 @@ class Rows(NamedTuple):
     columns: I32
     values: Floats
     width: int
+
+    @classmethod
+    def of(cls, matrix: Any) -> "Rows":
+        """The rows of a SciPy CSR matrix, with which they may share memory."""
+        starts = np.require(matrix.indptr, np.int64, ["C", "W"])
+        columns = np.require(matrix.indices, np.int32, ["C", "W"])
+        return cls(starts, columns, np.require(matrix.data, None, ["C", "W"]), matrix.shape[1])
 
     @classmethod
     def empty(cls, width: int = 0, dtype: DTypeLike = np.float32) -> "Rows":

@@ -11,7 +11,7 @@ import numpy as np
 
 from vicinal.kernels.compiler import helper, kernel
 from vicinal.kernels.machine import load_word, signed, store_word, unsigned
-from vicinal.kernels.types import U8, U32, Mask
+from vicinal.kernels.types import I64, U8, U32, Mask
 
 PADDING = bytes(8)
 NEWLINE = 0x0A
@@ -25,6 +25,9 @@ class Spans(NamedTuple):
     data: U8
     starts: U32
     ends: U32
+
+    def pick(self, chosen: U32 | I64 | Mask) -> "Spans":
+        return Spans(self.data, self.starts[chosen], self.ends[chosen])
 
     def total_size(self) -> int:
         return int(self.ends.sum()) - int(self.starts.sum())
@@ -102,7 +105,7 @@ def take_lines(spans: Spans, chosen: U32) -> bytes:
 
 
 def _copy(spans: Spans, chosen: U32, gap: int) -> Strings:
-    picked = Spans(spans.data, spans.starts[chosen], spans.ends[chosen])
+    picked = spans.pick(chosen)
     bounds = bounds_of(picked.ends - picked.starts + np.uint32(gap))
     strings = Strings(np.zeros(int(bounds[-1]) + len(PADDING), np.uint8), bounds)
     _copy_spans(picked, strings)

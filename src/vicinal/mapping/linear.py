@@ -124,10 +124,7 @@ def as_matrix(checked: Any) -> Matrix:
         return np.asarray(checked)
     if checked.shape[1] >= 1 << 31:
         raise InputError(f"there are {checked.shape[1]:,} features; the limit is {(1 << 31) - 1:,}")
-    starts = np.require(checked.indptr, np.int64, ["C", "W"])
-    columns = np.require(checked.indices, np.int32, ["C", "W"])
-    values = np.require(checked.data, None, ["C", "W"])
-    return Rows(starts, columns, values, checked.shape[1])
+    return Rows.of(checked)
 
 
 @contextmanager

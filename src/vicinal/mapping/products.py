@@ -7,7 +7,14 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from vicinal.kernels.compiler import helper, kernel
-from vicinal.kernels.lanes import LANES, add_product, load_lanes, store_lanes, zero_lanes
+from vicinal.kernels.lanes import (
+    LANES,
+    add_product,
+    aligned_zeros,
+    load_lanes,
+    store_lanes,
+    zero_lanes,
+)
 from vicinal.kernels.machine import prefetch, signed, unsigned
 from vicinal.kernels.rows import Rows
 from vicinal.kernels.threads import map_threads, row_slices
@@ -33,17 +40,12 @@ class Panel(NamedTuple):
     @classmethod
     def zeros(cls, height: int, width: int, dtype: DTypeLike) -> "Panel":
         stride = -(-width // LANES) * LANES + _LINE
-        cells = np.zeros(height * stride + _LINE, dtype)
-        return cls(
-            cells[-cells.ctypes.data % 64 // cells.itemsize :][: height * stride], stride, width
-        )
+        return cls(aligned_zeros(height * stride, dtype), stride, width)
 
     @classmethod
-    def of(
-        cls, matrix: Floats, width: int | None = None, dtype: DTypeLike | None = None
-    ) -> "Panel":
+    def of(cls, matrix: Floats, width: int | None = None) -> "Panel":
         """A copy of a matrix, with columns of zeros up to `width`."""
-        panel = cls.zeros(len(matrix), width or matrix.shape[1], dtype or matrix.dtype)
+        panel = cls.zeros(len(matrix), width or matrix.shape[1], matrix.dtype)
         panel.matrix[:, : matrix.shape[1]] = matrix
         return panel
 

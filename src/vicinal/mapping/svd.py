@@ -6,6 +6,7 @@ They square the condition number, so each use checks that, and otherwise factors
 """
 
 from collections.abc import Iterable, Iterator
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -16,6 +17,7 @@ from vicinal.kernels.lanes import LANES
 from vicinal.kernels.rows import Rows
 from vicinal.kernels.threads import row_slices
 from vicinal.kernels.types import Floats
+from vicinal.lazy import Repeatable
 from vicinal.mapping.products import (
     Matrix,
     Panel,
@@ -45,14 +47,6 @@ class Factors(NamedTuple):
         return self
 
 
-class _Scaled:
-    def __init__(self, chunks: Iterable[Matrix], factor: float) -> None:
-        self._chunks, self._factor = chunks, factor
-
-    def __iter__(self) -> Iterator[Matrix]:
-        return (times(part, self._factor) for c in self._chunks for part in parts_of(c, 1 << 16))
-
-
 class Solver(NamedTuple):
     k: int
     passes: int = PASSES
@@ -71,7 +65,7 @@ class Solver(NamedTuple):
         if not np.isfinite(norm):
             raise InputError("the values are too large: the sum of their squares overflows")
         if not _LEAST_NORM < norm < _MOST_NORM:
-            values, vectors = self.solve(_Scaled(chunks, 1 / norm), start)
+            values, vectors = self.solve(Repeatable(partial(_scaled, chunks, 1 / norm)), start)
             return Factors(values * norm, vectors)
         width = -(-(self.k + max(self.k // 5, _FEWEST_SPARE)) // LANES) * LANES
         if size <= 2 * width:
@@ -142,6 +136,10 @@ class Solver(NamedTuple):
             values, rotation = values[:rank], turned[:rank].T
         _rotate(matrix, rotation)
         return Factors(values, matrix[:, : len(values)])
+
+
+def _scaled(chunks: Iterable[Matrix], factor: float) -> Iterator[Matrix]:
+    return (times(part, factor) for chunk in chunks for part in parts_of(chunk, 1 << 16))
 
 
 def _orthonormalise(matrix: Floats, k: int) -> Floats:

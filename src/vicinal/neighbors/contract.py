@@ -30,7 +30,6 @@ class Request(NamedTuple):
     heaps: I64  # for each query, keys to improve on
     allowed: Mask  # empty if all rows are
     threads: int
-    effort: int | None = None
 
 
 class Index(ABC):
@@ -56,8 +55,9 @@ class Index(ABC):
         """
         matrix, mask = self._queries(queries), self._mask(allowed)
         k = min(positive("k", k), self._size if allowed is None else int(np.count_nonzero(mask)))
-        effort = None if effort is None else positive("effort", effort)
-        return shaped(self._keys(matrix, k, np.inf, mask, threads, effort), queries)
+        if effort is not None:
+            positive("effort", effort)
+        return shaped(self._keys(matrix, k, np.inf, mask, threads), queries)
 
     def within(
         self, queries: Any, radius: float, threads: int | None = None, *, allowed: Any = None
@@ -68,7 +68,7 @@ class Index(ABC):
         found: dict[int, Neighbors] = {}
         pending, k = np.arange(matrix.shape[0]), _FIRST_RANGE
         while len(pending):
-            keys = self._keys(matrix[pending], min(k, self._size + 1), radius, mask, threads, None)
+            keys = self._keys(matrix[pending], min(k, self._size + 1), radius, mask, threads)
             is_whole = keys[:, -1] == limit
             for query, row in zip(pending[is_whole].tolist(), keys[is_whole], strict=True):
                 found[query] = _neighbors(row[row != limit])
@@ -108,18 +108,10 @@ class Index(ABC):
     def _restore(self, file: ArrayFile) -> None:
         """Take the state back, checking whatever a kernel will index with."""
 
-    def _keys(
-        self,
-        matrix: Any,
-        k: int,
-        radius: float,
-        mask: Mask,
-        threads: int | None,
-        effort: int | None,
-    ) -> I64:
+    def _keys(self, matrix: Any, k: int, radius: float, mask: Mask, threads: int | None) -> I64:
         heaps, threads = np.full((matrix.shape[0], k), key_within(radius)), thread_count(threads)
         if heaps.size and self._size:
-            self._fill(Request(matrix, heaps, mask, threads, effort))
+            self._fill(Request(matrix, heaps, mask, threads))
         heaps.sort()
         self._answer_zero_queries(matrix, heaps, mask, radius)
         return heaps

@@ -23,9 +23,8 @@ class SparseScan(NamedTuple):
     @classmethod
     def of(cls, matrix: Any, metric: int) -> "SparseScan":
         rows, squares = _prepared(matrix, metric)
-        by_column = type(matrix)((rows.values, rows.columns, rows.starts), matrix.shape).tocsc()
-        starts, places = by_column.indptr.astype(np.int64), by_column.indices.astype(np.int32)
-        return cls(Rows(starts, places, by_column.data, len(squares)), squares)
+        prepared = type(matrix)((rows.values, rows.columns, rows.starts), matrix.shape)
+        return cls(Rows.of(prepared.T.tocsr()), squares)
 
     def to_arrays(self) -> Arrays:
         starts, rows, values, _ = self.columns
@@ -60,12 +59,11 @@ class SparseScan(NamedTuple):
 
 def _prepared(matrix: Any, metric: int) -> tuple[Rows, F64]:
     """Rows in float64, and their squared lengths. For cosines, all count as of length one."""
-    starts, columns = matrix.indptr.astype(np.int64), matrix.indices.astype(np.int32)
-    rows = Rows(starts, columns, matrix.data.astype(float), matrix.shape[1])
+    rows = Rows.of(matrix)._replace(values=matrix.data.astype(float))
     squares = rows.sums(rows.values**2).astype(float)
     if metric != COSINE:
         return rows, squares
-    rows.values[:] /= np.repeat(np.sqrt(np.where(squares, squares, 1)), np.diff(starts))
+    rows.values[:] /= np.repeat(np.sqrt(np.where(squares, squares, 1)), np.diff(rows.starts))
     return rows, np.ones(len(squares))
 
 

@@ -17,6 +17,7 @@ from typing import NamedTuple
 import numpy as np
 
 from vicinal.kernels.compiler import helper, kernel
+from vicinal.kernels.lanes import aligned_zeros
 from vicinal.kernels.machine import (
     bits_float,
     lowest_bit,
@@ -71,9 +72,8 @@ class _Rooms(threading.local):
     def get(self, terms: int, k: int, documents: int) -> Pinned[_Room]:
         if terms >= self.terms or k > self.k or documents > self.documents:
             self.terms, self.k, self.documents = 2 * terms + 8192, max(k, 1000), documents
-            sums = np.zeros(_WINDOW + 16, np.float32)
             room = _Room(
-                sums[-sums.ctypes.data % 64 // 4 :],  # on a cache line
+                aligned_zeros(_WINDOW, np.float32),
                 np.empty(_WINDOW + 1, np.uint32),
                 np.empty(_WINDOW + 1, np.float32),
                 np.empty(2 * self.k + 8, np.int64),

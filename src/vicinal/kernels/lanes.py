@@ -1,4 +1,4 @@
-"""`LANES` floats as one value, which a kernel keeps in the processor's vector registers."""
+"""`LANES` numbers as one value, which a kernel keeps in the processor's vector registers."""
 
 from typing import Any
 
@@ -7,44 +7,63 @@ from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 from numba.extending import models, register_model
-from numpy.typing import DTypeLike
+from numpy.typing import DTypeLike, NDArray
 
 from vicinal.kernels.machine import WORD, address_of, operation, repeated
-from vicinal.kernels.types import Floats
 
+LINE = 64  # bytes in a cache line
 LANES = 64
 DOUBLES = 16  # the lanes of a shorter value, of float64
 
 
-def aligned_zeros(size: int, dtype: DTypeLike) -> Floats:
-    """Floats that start on a cache line."""
-    cells = np.zeros(size + 16, dtype)
-    return cells[-cells.ctypes.data % 64 // cells.itemsize :][:size]
+def aligned_zeros(size: int, dtype: DTypeLike) -> NDArray[Any]:
+    """Numbers that start on a cache line."""
+    cells = np.zeros(size + LINE, dtype)
+    return cells[-cells.ctypes.data % LINE // cells.itemsize :][:size]
 
 
-class _Lanes(types.Type):  # type: ignore[misc]
+class Lanes(types.Type):  # type: ignore[misc]
     def __init__(self, item: Any, count: int = LANES) -> None:
         self.item, self.count = item, count
         super().__init__(f"Lanes({item}, {count})")
 
 
-@register_model(_Lanes)
+@register_model(Lanes)
 class _Model(models.PrimitiveModel):  # type: ignore[misc]
-    def __init__(self, manager: Any, kind: _Lanes) -> None:
+    def __init__(self, manager: Any, kind: Lanes) -> None:
         item = manager.lookup(kind.item).get_value_type()
         super().__init__(manager, kind, ir.VectorType(item, kind.count))
+
+
+def pick_lanes(builder: Any, first: Any, places: range, second: Any = None) -> Any:
+    """Some lanes of a vector, or of two in a row."""
+    picks = ir.VectorType(ir.IntType(32), len(places))(list(places))
+    return builder.shuffle_vector(first, first if second is None else second, picks)
+
+
+def split_vector(builder: Any, vector: Any, size: int) -> list[Any]:
+    starts = range(0, vector.type.count, size)
+    return [pick_lanes(builder, vector, range(at, at + size)) for at in starts]
+
+
+def join_vectors(builder: Any, vectors: list[Any]) -> Any:
+    """The inverse of `split_vector`, for a power of two of them."""
+    while len(vectors) > 1:
+        pairs = zip(vectors[::2], vectors[1::2], strict=True)
+        vectors = [pick_lanes(builder, a, range(2 * a.type.count), b) for a, b in pairs]
+    return vectors[0]
 
 
 @operation
 def zero_lanes(_: Any, like: Any) -> Any:
     """Zeros, of the type of an array's items."""
-    result = _Lanes(like.dtype)
+    result = Lanes(like.dtype)
     return result(like), lambda context, *_: ir.Constant(context.get_value_type(result), None)
 
 
 @operation
 def load_lanes(_: Any, array: Any, at: Any) -> Any:
-    result = _Lanes(array.dtype)
+    result = Lanes(array.dtype)
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         vector = context.get_value_type(result)
@@ -54,17 +73,17 @@ def load_lanes(_: Any, array: Any, at: Any) -> Any:
 
 
 @operation
-def load_widened(_: Any, codes: Any, at: Any) -> Any:
-    """Signed bytes, as float32."""
-    result = _Lanes(types.float32)
+def load_doubles(_: Any, array: Any, at: Any) -> Any:
+    """`DOUBLES` floats or signed integers, as float64."""
+    result = Lanes(types.float64, DOUBLES)
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        address = address_of(
-            context, builder, signature, arguments, ir.VectorType(ir.IntType(8), LANES)
-        )
-        return builder.sitofp(builder.load(address, align=1), context.get_value_type(result))
+        stored = ir.VectorType(context.get_value_type(array.dtype), DOUBLES)
+        loaded = builder.load(address_of(context, builder, signature, arguments, stored), align=4)
+        widen = builder.fpext if isinstance(array.dtype, types.Float) else builder.sitofp
+        return widen(loaded, context.get_value_type(result))
 
-    return result(codes, types.int64), emit
+    return result(array, types.int64), emit
 
 
 @operation
@@ -73,21 +92,21 @@ def store_lanes(_: Any, array: Any, at: Any, lanes: Any) -> Any:
         address = address_of(context, builder, signature, arguments, arguments[2].type)
         builder.store(arguments[2], address, 4)
 
-    return types.void(array, types.int64, _Lanes(array.dtype, lanes.count)), emit
+    return types.void(array, types.int64, Lanes(array.dtype, lanes.count)), emit
 
 
 @operation
 def add_product(_: Any, total: Any, factor: Any, lanes: Any) -> Any:
     """`total + factor * lanes`, where the factor is lanes too, or one number."""
-    is_number = not isinstance(factor, _Lanes)
+    is_number = not isinstance(factor, Lanes)
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         start, left, right = arguments
-        name = f"llvm.fmuladd.v{LANES}f{total.item.bitwidth}"
+        name = f"llvm.fmuladd.v{total.count}f{total.item.bitwidth}"
         kind = ir.FunctionType(start.type, [start.type] * 3)
         function = cgutils.get_or_insert_function(builder.module, kind, name)
         return builder.call(
-            function, [repeated(builder, left, LANES) if is_number else left, right, start]
+            function, [repeated(builder, left, total.count) if is_number else left, right, start]
         )
 
     return total(total, total.item if is_number else total, total), emit
@@ -96,34 +115,29 @@ def add_product(_: Any, total: Any, factor: Any, lanes: Any) -> Any:
 @operation
 def sum_lanes(_: Any, lanes: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        total, index = arguments[0], ir.IntType(32)
+        total, add = arguments[0], builder.fadd if lanes.item in types.real_domain else builder.add
         while (half := total.type.count // 2) > 0:
-            picks = (ir.VectorType(index, half)(list(range(at, at + half))) for at in (0, half))
-            total = builder.fadd(*(builder.shuffle_vector(total, total, pick) for pick in picks))
-        return builder.extract_element(total, index(0))
+            total = add(*split_vector(builder, total, half))
+        return builder.extract_element(total, ir.IntType(32)(0))
 
     return lanes.item(lanes), emit
 
 
 @operation
 def zero_doubles(_: Any) -> Any:
-    result = _Lanes(types.float64, DOUBLES)
+    result = Lanes(types.float64, DOUBLES)
     return result(), lambda context, *_: ir.Constant(context.get_value_type(result), None)
 
 
 @operation
-def add_squared_gaps(_: Any, total: Any, array: Any, at: Any, value: Any) -> Any:
-    """`total + (array[at : at + DOUBLES] - value) ** 2`."""
+def add_squared_gaps(_: Any, total: Any, lanes: Any, value: Any) -> Any:
+    """`total + (lanes - value) ** 2`."""
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        stored = ir.VectorType(context.get_value_type(array.dtype), DOUBLES)
-        data = context.make_array(array)(context, builder, arguments[1]).data
-        address = builder.bitcast(builder.gep(data, [arguments[2]]), stored.as_pointer())
-        loaded = builder.fpext(builder.load(address, align=4), arguments[0].type)
-        gaps = builder.fsub(loaded, repeated(builder, arguments[3], DOUBLES))
+        gaps = builder.fsub(arguments[1], repeated(builder, arguments[2], total.count))
         return builder.fadd(arguments[0], builder.fmul(gaps, gaps))
 
-    return total(total, array, types.int64, types.float64), emit
+    return total(total, total, total.item), emit
 
 
 @operation
@@ -137,3 +151,35 @@ def which_at_most(_: Any, lanes: Any, limit: Any) -> Any:
         return builder.zext(builder.bitcast(passed, ir.IntType(lanes.count)), WORD)
 
     return types.int64(lanes, lanes.item), emit
+
+
+@operation
+def shift_in(_: Any, keys: Any, at: Any, key: Any) -> Any:
+    """Make `DOUBLES` ascending `keys` from `at` what they are once `key` has gone in among all.
+
+    It reads the key before them, so a longer run is done from its end.
+    """
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        vector, before = ir.VectorType(WORD, DOUBLES), [arguments[0], builder.sub(arguments[1], WORD(1))]
+        address = address_of(context, builder, signature, arguments, vector)
+        old, new = builder.load(address, align=8), repeated(builder, arguments[2], DOUBLES)
+        last = builder.load(address_of(context, builder, signature, before, WORD))
+        places = range(DOUBLES - 1, 2 * DOUBLES - 1)
+        moved = pick_lanes(builder, repeated(builder, last, DOUBLES), places, old)
+        new = builder.select(builder.icmp_signed("<", old, new), old, new)
+        builder.store(builder.select(builder.icmp_signed(">", moved, new), moved, new), address, 8)
+
+    return types.void(keys, types.int64, types.int64), emit
+
+
+@operation
+def which_odd(_: Any, keys: Any, at: Any) -> Any:
+    """A bit for each of `DOUBLES` integers."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        address = address_of(context, builder, signature, arguments, ir.VectorType(WORD, DOUBLES))
+        bits = builder.trunc(builder.load(address, align=8), ir.VectorType(ir.IntType(1), DOUBLES))
+        return builder.zext(builder.bitcast(bits, ir.IntType(DOUBLES)), WORD)
+
+    return types.int64(keys, types.int64), emit

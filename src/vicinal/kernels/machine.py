@@ -209,3 +209,14 @@ def view(_: Any, array: Any, start: Any, stop: Any) -> Any:
         return make_array(context, builder, array, data, builder.sub(arguments[2], arguments[1]))
 
     return array(array, types.int64, types.int64), emit
+
+
+@operation
+def load_single(_: Any, data: Any, at: Any) -> Any:
+    """The four bytes at `data[at]`, as a float32."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        address = address_of(context, builder, signature, arguments, ir.FloatType())
+        return builder.load(address, align=1)
+
+    return types.float32(data, types.int64), emit

@@ -21,6 +21,9 @@ ITEM_TYPES: dict[object, np.dtype[Any]] = {
     U8: np.dtype(np.uint8),
     U16: np.dtype(np.uint16),
     U32: np.dtype(np.uint32),
+    I8: np.dtype(np.int8),
+    I32: np.dtype(np.int32),
     I64: np.dtype(np.int64),
     F32: np.dtype(np.float32),
+    F64: np.dtype(np.float64),
 }

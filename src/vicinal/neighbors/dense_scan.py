@@ -1,158 +1,231 @@
 """Scanning dense rows exactly: filter on one byte a dimension, and measure only what passes.
 
-A row, less the mean row, is `scale × code + residual`. By Cauchy and Schwarz, its product with a
-query q is within ‖q‖ ‖residual‖ of the code's. That bounds its distance from below, and a row
-whose bound is beyond the k-th nearest so far is never read.
+A row, less the mean row, is a code and a small residual, and so is a query. By Cauchy and
+Schwarz, the residuals limit how far the product of the codes can be from the true one. That bounds
+a row's distance from below, and a row whose bound is beyond the k-th nearest so far is never read.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from vicinal.kernels.compiler import kernel
-from vicinal.kernels.distances import inner_product, squared_distance
+from vicinal.kernels.byte_products import (
+    FOUR,
+    GROUP,
+    SUMS,
+    add_byte_products,
+    spread_fours,
+    zero_group_sums,
+    zero_sums,
+)
+from vicinal.kernels.compiler import helper, kernel, reduction
 from vicinal.kernels.lanes import (
     LANES,
     add_product,
+    aligned_zeros,
+    load_doubles,
     load_lanes,
-    load_widened,
-    sum_lanes,
-    zero_lanes,
+    store_lanes,
+    which_at_most,
+    zero_doubles,
 )
-from vicinal.kernels.machine import prefetch, signed, unsigned, view
+from vicinal.kernels.machine import lowest_bit, prefetch, signed, unsigned
 from vicinal.kernels.threads import map_threads, row_slices
-from vicinal.kernels.types import F32, F64, I8, I64, Floats, Mask
+from vicinal.kernels.types import F64, I8, I32, I64, U8, Floats, Mask
 from vicinal.neighbors.contract import Request
-from vicinal.neighbors.metrics import COSINE, INNER_PRODUCT, bound, offer
-from vicinal.neighbors.vectors import dense, on_sphere
+from vicinal.neighbors.metrics import COSINE, INNER_PRODUCT, bound, measure_of, offer
+from vicinal.neighbors.vectors import as_points, on_sphere
 from vicinal.store.arrays import ArrayFile, Arrays
 
-_ROWS = 256  # at a time, so that their products with a block of queries stay in the cache
-_QUERIES = 1024
-_FEW_QUERIES = 6  # up to here, reading the codes for each beats widening them for BLAS
+TILE = SUMS  # rows, whose codes take turns four bytes at a time
+
+_QUERIES = 256  # share one reading of the codes
 _AHEAD = 2048  # bytes of codes
+_ZERO = 64  # a query's codes must not be negative, so they count from here
+_SLACK = 2.0**-30  # covers all rounding in float64
 
-
-class _Queries(NamedTuple):
-    exact: F64
-    unit: F32  # less the mean row, or as given for inner products; then of length one
-    lengths: F64  # before that scaling
-    offsets: F64  # the part of a measure that depends on the query alone
+# What is known of a row or a query besides its code.
+_STEP, _RESIDUAL, _LENGTH, _OFFSET, _BIAS = range(_FACTS := 5)
 
 
 class DenseScan(NamedTuple):
     vectors: Floats
     mean: F64
-    codes: I8  # row after row, and then `LANES` zeros
-    scales: F64  # the rest are by row
-    errors: F64  # the most that a code's product with a unit vector can be off
-    offsets: F64  # the part of a measure that depends on the row alone
+    codes: I8  # by tile
+    facts: F64  # by tile, and in it by fact
 
     @classmethod
-    def of(cls, matrix: Floats, metric: int) -> "DenseScan":
+    def of(cls, matrix: Floats, metric: int, threads: int) -> "DenseScan":
         vectors = on_sphere(matrix) if metric == COSINE else np.array(matrix, order="C")
-        (size, width), mean = vectors.shape, vectors.sum(axis=0, dtype=float) / (len(vectors) or 1)
-        codes = np.zeros(size * width + LANES, np.int8)
-        scales, errors, offsets = np.zeros((3, size))
-        for rows in row_slices(size, _ROWS):
-            centred = vectors[rows] - mean
-            scales[rows] = abs(centred).max(axis=1) / 127
-            steps = np.rint(centred / np.where(scales[rows], scales[rows], 1)[:, None])
-            codes[rows.start * width : rows.stop * width] = steps.ravel()
-            squares = np.einsum("ij,ij->i", centred, centred)
-            rounding = (width + 8) * 2.0**-22 * np.sqrt(squares)  # of the product, in float32
-            errors[rows] = np.linalg.norm(centred - steps * scales[rows, None], axis=1) + rounding
-            offsets[rows] = 0 if metric == INNER_PRODUCT else squares * (1 - 2.0**-30)
-        return cls(vectors, mean, codes, scales, errors, offsets)
+        mean = vectors.sum(axis=0, dtype=float) / (len(vectors) or 1)
+        sizes = _sizes(*vectors.shape)
+        scan = cls(vectors, mean, aligned_zeros(sizes[0], np.int8), np.zeros(sizes[1]))
+
+        def work(rows: slice) -> None:
+            code, facts = np.zeros(_padded(len(mean)), np.int8), np.empty(_FACTS)
+            _encode_rows(scan, rows.start, rows.stop, metric, code, facts)
+
+        map_threads(work, row_slices(len(vectors)), threads)
+        return scan
 
     def to_arrays(self) -> Arrays:
         return self._asdict()
 
     @classmethod
     def from_file(cls, file: ArrayFile, size: int, dimensions: int, metric: int) -> "DenseScan":
-        vectors, codes = file.floats("vectors", 2), file.array("codes", np.int8)
-        mean, *by_row = (file.array(name, np.float64) for name in ("mean", *cls._fields[3:]))
+        vectors, mean = file.floats("vectors", 2), file.array("mean", np.float64)
+        codes, facts = file.array("codes", np.int8), file.array("facts", np.float64)
         file.require(
             vectors.shape == (size, len(mean))
             and 0 <= len(mean) - dimensions <= (metric == COSINE)
-            and len(codes) == vectors.size + LANES
-            and all(len(values) == size for values in by_row),
+            and (len(codes), len(facts)) == _sizes(*vectors.shape),
             "its parts differ in length",
         )
-        return cls(vectors, mean, codes, *by_row)
+        return cls(vectors, mean, codes, facts)
+
+    def points(self, queries: Any, metric: int) -> F64:
+        return as_points(queries, metric == COSINE, self.vectors.dtype, len(self.mean))
 
     def fill(self, request: Request, metric: int) -> None:
-        def few(row: slice) -> None:
-            queries = self._prepare(request.queries[row], metric)
-            padded = np.append(queries.unit, np.zeros(LANES, np.float32))
-            products = np.empty((1, len(self.vectors)), np.float32)
-            _multiply_codes(self.codes, len(self.mean), padded, products[0])
-            _refine(self, 0, products, queries, request.allowed, metric, request.heaps[row])
+        def work(block: slice) -> None:
+            points = self.points(request.queries[block], metric)
+            codes = np.zeros((len(points) + GROUP, _padded(len(self.mean))), np.int8)
+            queries = _Queries(
+                points, codes.view(np.uint8).ravel(), np.empty((len(points), _FACTS))
+            )
+            _encode_queries(self.mean, points, metric, codes, queries.facts)
+            limits, sums = np.empty(len(points)), np.empty(GROUP * TILE, np.int32)
+            _scan(self, queries, request.allowed, metric, limits, sums, request.heaps[block])
 
-        if len(request.heaps) <= _FEW_QUERIES:
-            map_threads(few, row_slices(len(request.heaps), 1), request.threads)
-            return
-        codes = self.codes[:-LANES].reshape(self.vectors.shape)
-        for block in row_slices(len(request.heaps), _QUERIES):
-            queries, heaps = self._prepare(request.queries[block], metric), request.heaps[block]
-            for rows in row_slices(len(codes), _ROWS):
-                products = queries.unit @ codes[rows].astype(np.float32).T
-                _refine(self, rows.start, products, queries, request.allowed, metric, heaps)
+        share = -(-len(request.heaps) // request.threads)
+        map_threads(work, row_slices(len(request.heaps), min(share, _QUERIES)), request.threads)
 
-    def _prepare(self, given: object, metric: int) -> _Queries:
-        exact = np.array(dense(given), float, order="C")
-        if metric == COSINE:
-            exact = on_sphere(exact, len(self.mean)).astype(self.vectors.dtype).astype(float)
-        moved = exact if metric == INNER_PRODUCT else exact - self.mean
-        lengths = np.linalg.norm(moved, axis=1)
-        offsets = lengths**2 * (1 - 2.0**-30)
+
+class _Queries(NamedTuple):
+    points: F64
+    codes: U8  # query after query, and then room for a group
+    facts: F64
+
+
+def _padded(width: int) -> int:
+    return -(-width // FOUR) * FOUR
+
+
+def _sizes(size: int, width: int) -> tuple[int, int]:
+    rows = -(-size // TILE) * TILE
+    return rows * _padded(width), rows * _FACTS
+
+
+@reduction
+def _encode(vector: Floats, mean: F64, moved: float, levels: int, code: I8, facts: F64) -> None:
+    """Round `vector - moved × mean` to whole steps, `levels` of them each way at the most."""
+    largest = squares = residual = total = 0.0
+    for i in range(len(mean)):
+        largest = max(largest, abs(vector[i] - moved * mean[i]))
+    step = max(largest / max(levels, 0.4), 1e-300)
+    for i in range(len(mean)):
+        value = vector[i] - moved * mean[i]
+        level = np.rint(value * (1 / step))
+        code[i], gap = level, value - level * step
+        squares, residual, total = squares + value * value, residual + gap * gap, total + level
+    facts[_STEP], facts[_LENGTH], facts[_BIAS] = step, np.sqrt(squares), total * -_ZERO
+    facts[_RESIDUAL] = np.sqrt(residual) + _SLACK * facts[_LENGTH]
+    facts[_OFFSET] = squares * (1 - _SLACK)
+
+
+@kernel
+def _encode_rows(scan: DenseScan, first: int, last: int, metric: int, code: I8, facts: F64) -> None:
+    levels = min(127, ((1 << 31) - 1) // (127 * len(code)))  # so that sums fit int32
+    for row in range(first, last):
+        _encode(scan.vectors[row], scan.mean, 1.0, levels, code, facts)
+        facts[_OFFSET] *= metric != INNER_PRODUCT
+        start, lane = row - row % TILE, row % TILE
+        for i in range(0, len(code), FOUR):
+            for j in range(FOUR):
+                at = start * len(code) + i * TILE + lane * FOUR + j
+                scan.codes[unsigned(at)] = code[unsigned(i + j)]
+        for fact in range(_FACTS):
+            scan.facts[start * _FACTS + fact * TILE + lane] = facts[fact]
+
+
+@kernel
+def _encode_queries(mean: F64, points: F64, metric: int, codes: I8, facts: F64) -> None:
+    """The facts become the factors of a row's in its bound, and then the bound's constant part."""
+    factor = -1 if metric == INNER_PRODUCT else -2
+    for query in range(len(points)):
+        point, code, own = points[query], codes[query], facts[query]
+        _encode(point, mean, 1.0 * (metric != INNER_PRODUCT), signed(_ZERO - 1), code, own)
         if metric == INNER_PRODUCT:
-            offsets = -exact @ self.mean - 2.0**-30 * lengths * np.linalg.norm(self.mean)
-        unit = (moved / np.where(lengths, lengths, 1)[:, None]).astype(np.float32)
-        return _Queries(exact, unit, lengths, offsets)
+            own[_OFFSET] = 0
+            for i in range(len(mean)):
+                own[_OFFSET] -= point[i] * mean[i] + _SLACK * abs(point[i] * mean[i])
+        for i in range(len(code)):
+            code[i] += _ZERO
+        residual, length = own[_RESIDUAL], own[_LENGTH]
+        own[_RESIDUAL], own[_LENGTH] = factor * (length + residual), factor * residual
+        own[_STEP] *= factor
 
 
 @kernel
-def _multiply_codes(codes: I8, width: int, query: F32, out: F32) -> None:
-    """The query is padded with zeros, so a load may run on into the next row."""
-    for row in range(len(out)):
-        total = zero_lanes(query)
-        for at in range(0, width, LANES):
-            prefetch(codes, row * width + at + _AHEAD)
-            total = add_product(total, load_widened(codes, row * width + at), load_lanes(query, at))
-        out[row] = sum_lanes(total)
-
-
-@kernel
-def _refine(
+def _scan(
     scan: DenseScan,
-    first: int,
-    products: F32,
     queries: _Queries,
     allowed: Mask,
     metric: int,
+    limits: F64,
+    sums: I32,
     heaps: I64,
 ) -> None:
-    """Measure those of the rows from `first` on whose codes' products leave them a chance."""
-    count = products.shape[1]
-    scales = view(scan.scales, first, first + count)
-    errors = view(scan.errors, first, first + count)
-    offsets = view(scan.offsets, first, first + count)
+    width = (len(scan.mean) + FOUR - 1) // FOUR * FOUR
     for query in range(len(heaps)):
-        heap, exact, own = heaps[query], queries.exact[query], products[query]
-        factor = queries.lengths[query] * (1 if metric == INNER_PRODUCT else 2)
-        most = bound(heap, metric) - queries.offsets[query]
-        for start in range(0, count, LANES):
-            # First a count, which is vectorised and seldom above zero.
-            passing, stop = 0, min(start + LANES, count)
-            for i in range(start, stop):
-                at = unsigned(i)
-                passing += offsets[at] - factor * (scales[at] * own[at] + errors[at]) <= most
-            for i in range(start, stop if passing else start):
-                least, row = offsets[i] - factor * (scales[i] * own[i] + errors[i]), first + i
-                if least <= most and (not len(allowed) or allowed[row]):
-                    if metric == INNER_PRODUCT:
-                        measure = -inner_product(scan.vectors[row], exact)
-                    else:
-                        measure = squared_distance(scan.vectors[row], exact)
-                    most = offer(heap, metric, measure, signed(row)) - queries.offsets[query]
+        limits[query] = bound(heaps[query], metric)
+    for tile in range(0, len(scan.vectors), TILE):
+        wanted = _wanted_rows(allowed, tile, min(len(scan.vectors) - tile, TILE))
+        for group in range(0, len(heaps) if wanted else 0, GROUP):
+            if len(heaps) - group == 1:
+                _multiply(scan.codes, tile, queries.codes, group, width, zero_sums(), sums)
+            else:
+                _multiply(scan.codes, tile, queries.codes, group, width, zero_group_sums(), sums)
+            for query in range(group, min(group + GROUP, len(heaps))):
+                own = queries.facts[query]
+                least = _least(scan.facts, tile, sums, (query - group) * TILE, own)
+                passing = which_at_most(least, limits[query] - own[_OFFSET]) & wanted
+                while passing:
+                    row, passing = tile + lowest_bit(passing), passing & passing - 1
+                    measure = measure_of(scan.vectors[row], queries.points[query], metric)
+                    limits[query] = offer(heaps[query], metric, measure, row)
+
+
+@helper
+def _wanted_rows(allowed: Mask, first: int, count: int) -> int:
+    """A bit for each."""
+    if not len(allowed):
+        return (1 << count) - 1
+    bits = 0
+    for i in range(count):
+        bits |= signed(allowed[unsigned(first + i)]) << i
+    return bits
+
+
+@helper
+def _multiply(
+    codes: I8, tile: int, queries: U8, first: int, width: int, sums: Any, out: I32
+) -> None:
+    """The products of a tile's rows with as many queries as there are `sums` for."""
+    for i in range(0, width, FOUR):
+        at = tile * width + i * (LANES // FOUR)
+        prefetch(codes, at + _AHEAD)
+        spread = spread_fours(queries, first * width + i, width, sums)
+        sums = add_byte_products(sums, spread, load_lanes(codes, at))
+    store_lanes(out, 0, sums)
+
+
+@helper
+def _least(facts: F64, tile: int, sums: I32, first: int, query: F64) -> Any:
+    """A bound on the measure of each row of a tile, but for the query's offset."""
+    at = tile * _FACTS
+    products = add_product(load_doubles(facts, at + _BIAS * TILE), 1.0, load_doubles(sums, first))
+    products = add_product(zero_doubles(), load_doubles(facts, at + _STEP * TILE), products)
+    least = add_product(load_doubles(facts, at + _OFFSET * TILE), query[_STEP], products)
+    least = add_product(least, query[_RESIDUAL], load_doubles(facts, at + _RESIDUAL * TILE))
+    return add_product(least, query[_LENGTH], load_doubles(facts, at + _LENGTH * TILE))

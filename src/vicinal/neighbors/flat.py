@@ -2,6 +2,7 @@
 
 from typing import Any, Self
 
+from vicinal.kernels.threads import thread_count
 from vicinal.neighbors.contract import Index, Request, checked_rows
 from vicinal.neighbors.dense_scan import DenseScan
 from vicinal.neighbors.sparse_scan import SparseScan
@@ -20,10 +21,13 @@ class Flat(Index):
     _scan: DenseScan | SparseScan
 
     @classmethod
-    def build(cls, vectors: Any, metric: str = "euclidean") -> Self:
+    def build(cls, vectors: Any, metric: str = "euclidean", *, threads: int | None = None) -> Self:
         matrix = checked_rows(vectors)
         index = cls(metric, *matrix.shape)
-        index._scan = (SparseScan if is_sparse(matrix) else DenseScan).of(matrix, index._metric)
+        if is_sparse(matrix):
+            index._scan = SparseScan.of(matrix, index._metric)
+        else:
+            index._scan = DenseScan.of(matrix, index._metric, thread_count(threads))
         return index
 
     def _fill(self, request: Request) -> None:

@@ -4,6 +4,7 @@ from vicinal.kernels.compiler import helper, kernel
 from vicinal.kernels.lanes import (
     DOUBLES,
     add_squared_gaps,
+    load_doubles,
     store_lanes,
     which_at_most,
     zero_doubles,
@@ -92,7 +93,7 @@ def _scan(
     while first < last:
         total = zero_doubles()
         for axis in range(len(query)):
-            total = add_squared_gaps(total, tree.axes[axis], first, query[axis])
+            total = add_squared_gaps(total, load_doubles(tree.axes[axis], first), query[axis])
         near = which_at_most(total, most) & (1 << min(last - first, DOUBLES)) - 1
         store_lanes(measures, 0, total)
         while near:

@@ -12,7 +12,7 @@ from vicinal.neighbors.contract import Index, Neighbors, Request, checked_rows, 
 from vicinal.neighbors.kd_building import Tree, node_count, split_all
 from vicinal.neighbors.kd_searching import backtrack, find_leaves, scan_leaves
 from vicinal.neighbors.metrics import COSINE, key_within
-from vicinal.neighbors.vectors import dense, on_sphere
+from vicinal.neighbors.vectors import as_points, dense, on_sphere
 from vicinal.store.arrays import ArrayFile, Arrays
 
 _QUERIES = 1024  # to a task
@@ -93,10 +93,8 @@ class KDTree(Index):
         map_threads(work, row_slices(len(order), _QUERIES), request.threads)
 
     def _points(self, queries: Any) -> F64:
-        points = dense(queries)
-        if self._metric == COSINE:
-            points = on_sphere(points, len(self._tree.axes)).astype(self._tree.axes.dtype)
-        return np.array(points, float, order="C")
+        axes = self._tree.axes
+        return as_points(queries, self._metric == COSINE, axes.dtype, len(axes))
 
     def _leaves(self, points: F64) -> I64:
         leaves = np.empty((len(points), 2), np.int64)

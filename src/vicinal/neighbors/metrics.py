@@ -8,9 +8,10 @@ float32, so that rounding noise does not decide between rows that are equally fa
 import numpy as np
 
 from vicinal.kernels.compiler import helper, kernel
+from vicinal.kernels.distances import inner_product, squared_distance
 from vicinal.kernels.machine import single
 from vicinal.kernels.topk import key_score, make_key, replace_worst
-from vicinal.kernels.types import I64
+from vicinal.kernels.types import F64, I64, Floats
 
 METRICS = ("euclidean", "cosine", "inner-product")
 EUCLIDEAN, COSINE, INNER_PRODUCT = range(3)
@@ -20,6 +21,13 @@ EUCLIDEAN, COSINE, INNER_PRODUCT = range(3)
 def key_within(distance: float) -> int:
     """A key that is worse than those of just the rows within this distance."""
     return make_key(-single(distance + 0.0), 0xFFFFFFFF)
+
+
+@helper
+def measure_of(vector: Floats, point: F64, metric: int) -> float:
+    if metric == INNER_PRODUCT:
+        return -inner_product(vector, point)
+    return squared_distance(vector, point)
 
 
 @helper

@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 
 from vicinal.errors import InputError, describe
-from vicinal.kernels.threads import row_slices
-from vicinal.kernels.types import Floats
+from vicinal.kernels.compiler import kernel, reduction
+from vicinal.kernels.types import F64, Floats
 
 LARGEST_VALUE = 1e15  # so that any distance fits float32
 
@@ -45,17 +45,44 @@ def dense(matrix: Any) -> Floats:
     return np.asarray(matrix.toarray() if is_sparse(matrix) else matrix)
 
 
-def on_sphere(vectors: Floats, width: int | None = None) -> Floats:
+def as_points(queries: Any, is_cosine: bool, stored: np.dtype[Any], width: int) -> F64:
+    """Queries in float64. One that equals a row gets the very values that were stored for it."""
+    matrix = np.require(dense(queries), requirements=["C", "W"])
+    if is_cosine:
+        _scale_rows(matrix, matrix := np.zeros((len(matrix), width), stored))
+    return matrix.astype(float, copy=False)
+
+
+def on_sphere(vectors: Floats) -> Floats:
     """Unit vectors of the same type.
 
     A zero vector is at cosine distance 1 from all. So it goes to a further axis of its own, which
-    is added if there is any, or if `width` asks for it.
+    is added if there is any.
     """
-    is_zero, size = np.asarray(~vectors.any(axis=1)), vectors.shape[1]
-    units = np.zeros((len(vectors), width or size + int(is_zero.any())), vectors.dtype)
-    units[is_zero, size:] = 1
-    for rows in row_slices(len(vectors), 1024):
-        own = vectors[rows].astype(float)
-        own /= abs(own).max(axis=1, keepdims=True) + is_zero[rows, None]  # squares stay in range
-        units[rows, :size] = own / np.linalg.norm(own, axis=1, keepdims=True).clip(1)
+    width = vectors.shape[1] + (not vectors.any(axis=1).all())
+    units = np.zeros((len(vectors), width), vectors.dtype)
+    _scale_rows(np.require(vectors, requirements=["C", "W"]), units)
     return units
+
+
+@kernel
+def _scale_rows(vectors: Floats, units: Floats) -> None:
+    for row in range(len(vectors)):
+        vector, unit, boost = vectors[row], units[row], 1.0
+        squares = _squares(vector, boost)
+        if squares < 2.0**-900:  # some may have vanished
+            boost = 2.0**600
+            squares = _squares(vector, boost)
+        factor = 1 / np.sqrt(squares) if squares else 0
+        for i in range(len(vector)):
+            unit[i] = vector[i] * boost * factor
+        if len(unit) > len(vector):
+            unit[len(vector)] = not squares
+
+
+@reduction
+def _squares(vector: Floats, boost: float) -> float:
+    total = 0.0
+    for i in range(len(vector)):
+        total += (vector[i] * boost) ** 2
+    return total

@@ -24,6 +24,7 @@ bench: .venv/has-bench build/large
 
 build/large: | .venv/has-bench
 	$(BIN)/python -m benchmarks.make_large_data $@.partial
+	VICINAL_LARGE=$@.partial $(BIN)/python -m benchmarks.make_vectors
 	mv $@.partial $@
 
 .PRECIOUS: .venv/has-%

@@ -5,7 +5,16 @@ import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks import building, meaning, neighbours, quality, searching, starting, vector_space
+from benchmarks import (
+    approximate,
+    building,
+    meaning,
+    neighbours,
+    quality,
+    searching,
+    starting,
+    vector_space,
+)
 from benchmarks.inputs import WORKLOADS
 from benchmarks.measuring import Report
 
@@ -21,6 +30,7 @@ JOBS = {
     "meaning": meaning.run,
     "flat": neighbours.run_flat,
     "kdtree": neighbours.run_kdtree,
+    "approximate": approximate.run,
 }
 
 parser = argparse.ArgumentParser("python -m benchmarks", description=__doc__)

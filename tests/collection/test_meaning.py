@@ -242,3 +242,56 @@ def test_many_small_adds_rank_as_well_as_one_and_better_than_keywords(data):
     assert quality(in_steps, "hybrid") >= quality(at_once, "hybrid") - 0.01
     assert quality(in_steps, "semantic") >= quality(at_once, "semantic") - 0.02
     assert quality(at_once, "hybrid") >= quality(at_once, "keyword") + 0.02
+
+
+def rambling(count, seed):
+    """Documents of up to three passages, whose words are near one another on a ring."""
+    rng = random.Random(seed)
+
+    def passage():
+        centre = rng.randrange(400)
+        return " ".join(f"w{round(rng.gauss(centre, 9)) % 400}" for _ in range(rng.randint(0, 9)))
+
+    return [
+        {"id": f"{seed}-{n}", "passages": [passage() for _ in range(rng.randint(1, 3))], "n": n}
+        for n in range(count)
+    ]
+
+
+@pytest.fixture(scope="module")
+def rambles():
+    docs = Collection.create(language="en", semantic="lsi")
+    for count in (300, 9, 8):
+        docs.add(rambling(count, count))
+    docs.delete([f"300-{n}" for n in range(0, 300, 50)])
+    return docs
+
+
+@given(
+    words=st.lists(st.integers(0, 405), min_size=1, max_size=4),
+    k=st.sampled_from([1, 3, 20]),
+    mode=st.sampled_from(MODES[1:]),
+    where=st.sampled_from([None, "n > 100", "n < 9"]),
+)
+def test_the_best_few_are_those_of_scoring_everything(rambles, words, k, mode, where):
+    query = " ".join(f"w{word}" for word in words)
+    few, everything = (rambles.search(query, count, mode, where) for count in (k, 999))
+    assert list(few.scores) == pytest.approx(list(everything.scores[:k]), abs=2e-7)
+    assert len(set(few.ids)) == len(few)
+
+
+def test_a_large_segment_gets_a_graph_that_respects_deletions_and_filters(monkeypatch):
+    documents, queries = rambling(6000, 0), [f"w{n} w{n + 5}" for n in range(0, 390, 10)]
+    scanned, linked = (Collection.create(name, "en", "lsi") for name in ("scanned", "linked"))
+    scanned.add(documents)
+    monkeypatch.setattr("vicinal.collection.vectors.GRAPH_SIZE", 1000)
+    linked.add(documents)
+    assert b'"kind":"Graph"' in next(Path("linked").glob("*.vectors")).read_bytes()[:999]
+    gone = [hits.ids[0] for hits in linked.search_many(queries, 1, "semantic")]
+    assert scanned.delete(gone) == linked.delete(gone) > 30
+    for where, least in ((None, 0.95), ("n < 3000", 0.95), ("n < 40", 1)):
+        for mode in MODES[1:]:
+            found, exact = (d.search_many(queries, 10, mode, where) for d in (linked, scanned))
+            shared = [len({*a.ids} & {*b.ids}) for a, b in zip(found, exact, strict=True)]
+            assert sum(shared) >= least * sum(map(len, exact)) > 0
+            assert not {id_ for hits in found for id_ in hits.ids} & set(gone)

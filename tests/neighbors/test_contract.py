@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from scipy import sparse
 
 from vicinal import VicinalError
-from vicinal.neighbors import Flat, KDTree
+from vicinal.neighbors import Flat, Forest, Graph, KDTree
 from vicinal.store.files import checksum
 
 BUILDS = {
@@ -20,6 +20,8 @@ BUILDS = {
     "tree": KDTree.build,
     "tree of small leaves": partial(KDTree.build, leaf_size=3),
     "tree of points": partial(KDTree.build, leaf_size=1, split="rotation"),
+    "graph": partial(Graph.build, recall=1, build_effort=16),
+    "forest of trees": partial(Forest.build, recall=1, trees=2),
 }
 CASES = [
     pytest.param(build, metric, id=f"{name}, {metric}")
@@ -108,12 +110,12 @@ def test_the_index_does_not_change_with_the_caller_s_array(build):
 
 @pytest.mark.parametrize(("build", "metric"), CASES)
 def test_a_saved_index_answers_the_same_and_no_forgery_crashes(build, metric):
-    vectors = np.random.default_rng(0).integers(-1, 2, (70, 3))
+    vectors = np.random.default_rng(0).integers(-9, 9, (400, 3))
     index, path, rng = build(vectors, metric), Path("index"), random.Random(0)
     index.save(path)
     loaded, whole = type(index).load(path), path.read_bytes()
     np.testing.assert_equal(loaded.search(vectors), index.search(vectors))
-    assert (len(loaded), loaded.dimensions, loaded.metric) == (70, 3, metric)
+    assert (len(loaded), loaded.dimensions, loaded.metric) == (400, 3, metric)
     path.unlink()
     path.write_bytes(whole[:-70] + whole[-69:])
     with pytest.raises(VicinalError, match="index is damaged"):
@@ -121,12 +123,12 @@ def test_a_saved_index_answers_the_same_and_no_forgery_crashes(build, metric):
     refused = 0
     for _ in range(300):
         forged = bytearray(whole[:-16])
-        forged[rng.randrange(len(forged))] = rng.choice(b"\0\x7f\xff19")
+        forged[rng.randrange(rng.choice([1500, len(forged)]))] = rng.choice(b"\0\x7f\xff19")
         path.unlink()
         path.write_bytes(forged + checksum([forged]).encode())
         try:
             with np.errstate(all="ignore"):
-                type(index).load(path).search(vectors, allowed=np.ones(70, bool))
+                type(index).load(path).search(vectors[:9], 2, effort=2, allowed=np.ones(400, bool))
         except VicinalError:
             refused += 1
     assert refused > 10

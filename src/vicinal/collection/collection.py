@@ -14,10 +14,10 @@ from vicinal.collection.explaining import Explanation, explain
 from vicinal.collection.hits import Hits
 from vicinal.collection.locations import create_folder, open_folder
 from vicinal.collection.ranking import Ranker, Where
-from vicinal.collection.scanning import QUERIES_AT_A_TIME, as_direction
 from vicinal.collection.scoring import NO_VECTORS, Question
 from vicinal.collection.semantics import Semantics
 from vicinal.collection.snapshot import Snapshot
+from vicinal.collection.space import as_direction
 from vicinal.errors import InputError, describe, iterable, one_of, positive
 from vicinal.kernels.strings import pack
 from vicinal.kernels.threads import map_threads, row_slices, thread_count
@@ -30,6 +30,7 @@ from vicinal.text.analyzer import Analyzer
 LONGEST_QUERY = 50_000  # characters
 
 _QUERIES_PER_TASK = 256
+_VECTOR_QUERIES_PER_TASK = 16
 _BYTES_PER_TASK = 4 << 20  # of results
 
 
@@ -174,7 +175,7 @@ class Collection:
             ranked = ranker.rank(task, k, scope, manner)
             return [Hits(ranked, row) for row in range(len(task))]
 
-        most = _QUERIES_PER_TASK if manner.mode == "keyword" else QUERIES_AT_A_TIME
+        most = _QUERIES_PER_TASK if manner.mode == "keyword" else _VECTOR_QUERIES_PER_TASK
         size = min(most, _BYTES_PER_TASK // (k * (12 + ranker.id_size)) + 1)
         tasks = [listed[rows] for rows in row_slices(len(listed), size)]
         return list(chain.from_iterable(map_threads(run, tasks, thread_count(threads))))

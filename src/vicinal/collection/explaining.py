@@ -53,10 +53,9 @@ def explain(ranker: Ranker, query: str, manner: Manner, number: int) -> Explanat
     searcher, document = ranker.searcher, ranker.snapshot.document(number)
     plan, passages = plan_query(query, manner.syntax, searcher.analyzer), ranker.passages.of(number)
     question, shelf = ranker.scorer.ask(plan, EVERYTHING, manner), searcher.reader.shelf
-    shares = searcher.term_scores(question.plan, passages) if question.keyword_share else []
-    totals = sum((share.scores for share in shares), np.zeros(len(passages), np.float32))
-    if question.vector is not None:
-        totals = next(ranker.scorer.scores([question]))[passages.start : passages.stop]
+    listed = np.array(passages)
+    shares = searcher.term_scores(question.plan, listed) if question.keyword_share else []
+    totals = ranker.scorer.scores(question, listed)
     best, (allowed, given) = int(totals.argmax()), question.scope
     is_admitted = (not len(allowed) or allowed[number]) and (not len(given) or passages[0] in given)
     score = float(totals[best]) if np.isfinite(totals[best]) else 0.0

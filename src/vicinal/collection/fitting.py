@@ -4,15 +4,16 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from vicinal.collection.segment import Part, Vectors
+from vicinal.collection.segment import Part
 from vicinal.collection.semantics import DIMENSIONS, Model, Semantics, count_matrix, weigh
+from vicinal.collection.vectors import Vectors
 from vicinal.features.counting import Tally
 from vicinal.features.weighting import IDF
 from vicinal.kernels.hashing import StringSet
 from vicinal.kernels.rows import Rows, stack
 from vicinal.kernels.types import F32
 from vicinal.postings.reading import Reader
-from vicinal.store.arrays import Arrays, prefixed
+from vicinal.store.arrays import prefixed
 from vicinal.store.files import read_file, write_file
 from vicinal.store.folders import Folder
 from vicinal.text.analyzer import STOP
@@ -40,8 +41,7 @@ def bring_up_to_date(
 
     def with_vectors(part: Part) -> Part:
         vectors = model.map_segment(part.segment, threads)
-        arrays: Arrays = {"vectors": vectors, "blank": np.flatnonzero(~vectors.any(axis=1))}
-        return part._replace(vectors=Vectors(folder, write_file(folder, "vectors", arrays, {})))
+        return part._replace(vectors=Vectors.write(folder, vectors, threads))
 
     return semantics, [part if part.vectors else with_vectors(part) for part in parts]
 

@@ -52,8 +52,7 @@ class Hit:
         """The best passage, and then the others that have words of the query, best first."""
         ranker, passages = self._ranker, self.document.passages
         numbers = ranker.passages.of(self._number)
-        shares = ranker.searcher.term_scores(self._hits._plan, numbers)
-        totals = sum((share.scores for share in shares), np.zeros(len(numbers), np.float32))
+        totals = ranker.searcher.scores(self._hits._plan, np.array(numbers))
         order = np.argsort(-totals, kind="stable")[: np.count_nonzero(totals)]
         best = self._best_passage - numbers.start
         return [passages[best], *(passages[number] for number in order if number != best)]

@@ -101,12 +101,13 @@ class Ranker:
         if mode == "keyword" and not feedback:
             return self._ranked(self.searcher.top_keys(queries, k, scope, syntax), queries, syntax)
         plans = (plan_query(query, syntax, self.snapshot.analyzer) for query in queries)
-        questions = [self.scorer.ask(plan, scope.records[0], manner) for plan in plans]
-        return self._ranked(self.scorer.top_keys(questions, k), queries, syntax)
+        questions = (self.scorer.ask(plan, scope.records[0], manner) for plan in plans)
+        keys = np.array([self.scorer.top_keys(question, k) for question in questions])
+        return self._ranked(keys, queries, syntax)
 
     def answer(self, question: Question, k: int) -> Ranked:
         """For a question that has no words to highlight."""
-        return self._ranked(self.scorer.top_keys([question], k), [""], False)
+        return self._ranked(self.scorer.top_keys(question, k)[None], [""], False)
 
     def _ranked(self, keys: I64, queries: Sequence[str], syntax: bool) -> Ranked:
         scores = np.empty(keys.shape, np.float32)

@@ -1,14 +1,13 @@
 """The modes of search: how keywords, meaning and feedback make a passage's score."""
 
-from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
 from vicinal.collection import feedback
-from vicinal.collection.scanning import Space
 from vicinal.collection.snapshot import Snapshot
+from vicinal.collection.space import Space
 from vicinal.errors import InputError
 from vicinal.kernels.distances import unit_rows
 from vicinal.kernels.strings import encode
@@ -25,6 +24,8 @@ NO_VECTORS = "this needs vectors, and the collection has none; reindex it with s
 
 _MEANING_SHARE = 0.45  # of a hybrid score
 _LEAST_SIMILARITY = 0.1  # of a hybrid hit that has no word of the query
+_DEEPER = 8
+_ROUNDING = 1e-6
 
 
 class Manner(NamedTuple):
@@ -87,25 +88,49 @@ class Scorer:
         terms = feedback.heaviest_terms(texts, weights, self._searcher)
         return Question(plan._replace(terms=terms), scope)
 
-    def top_keys(self, questions: Sequence[Question], k: int) -> I64:
-        """For each question a row of `k` keys. Either all have vectors or none has."""
-        if questions[0].vector is None:
-            return np.array([self._searcher.run_plan(q.plan, k, q.scope) for q in questions])
-        scored = zip(questions, self.scores(questions), strict=True)
-        return np.array([top_keys_of(s, self._passages.owners, q.scope, k) for q, s in scored])
+    def top_keys(self, question: Question, k: int) -> I64:
+        """`k` keys, best first.
 
-    def scores(self, questions: Sequence[Question]) -> Iterator[F32]:
-        """Every passage's score, or -inf if it is no hit, for questions that have vectors."""
-        vectors = [question.vector for question in questions if question.vector is not None]
-        for question, scores in zip(questions, self.space.similarities(vectors), strict=True):
-            if question.keyword_share:
-                matches, bm25 = self._searcher.matches(question.plan)
-                cosines = np.fmax(scores[matches], 0)
-                scores = np.where(scores >= _LEAST_SIMILARITY, scores, -np.inf)
-                scores[matches] = cosines
-                scores *= question.meaning_share
-                scores[matches] += question.keyword_share * bm25
-            yield scores
+        This is Fagin's threshold algorithm. It scores the best by meaning and the best by words,
+        and goes deeper into the latter until no other passage could beat the k-th.
+        """
+        plan, scope, vector, keyword_share, meaning_share = question
+        if vector is None:
+            return self._searcher.run_plan(plan, k, scope)
+        near, depth = self._nearest(vector, k, scope), k
+        most = meaning_share * self.space.cosines(vector, near[-1:]).max(initial=0) + _ROUNDING
+        while True:
+            depth = min(_DEEPER * depth, self._passages.documents + 1)
+            found, bm25 = self._hits(plan, depth, scope) if keyword_share else (near[:0], near[:0])
+            passages = np.union1d(near, self._passages.of_all(self._passages.owners_of(found)))
+            keys = top_keys_of(passages, self.scores(question, passages), self._passages.owners, k)
+            if len(found) < depth or most + keyword_share * bm25[-1] < split_keys(keys)[1][-1]:
+                return keys
+
+    def scores(self, question: Question, ascending: I64) -> F32:
+        """The scores of some passages, or -inf for one that is no hit."""
+        plan, _, vector, keyword_share, meaning_share = question
+        if vector is None:
+            return self._searcher.scores(plan, ascending)
+        cosines = self.space.cosines(vector, ascending)
+        if not keyword_share:
+            return cosines
+        bm25 = self._searcher.scores(plan, ascending)
+        blend = meaning_share * np.fmax(cosines, 0) + keyword_share * bm25
+        return np.where((bm25 != 0) | (cosines >= _LEAST_SIMILARITY), blend, -np.inf)
+
+    def _nearest(self, vector: F32, k: int, scope: Scope) -> I64:
+        """The nearest passages, in order, and enough of them to come from `k` documents."""
+        allowed, count = self._passages.passage_mask(scope), k
+        while True:
+            near = self.space.nearest(vector, count, allowed)
+            if len(near) < count or len(set(self._passages.owners_of(near).tolist())) >= k:
+                return near
+            count *= 4
+
+    def _hits(self, plan: Plan, k: int, scope: Scope) -> tuple[I64, F32]:
+        keys = self._searcher.run_plan(plan, k, scope)
+        return split_keys(keys[keys != NO_KEY])
 
     def _spelled_out(self, terms: dict[str, float]) -> dict[str, float]:
         """With each prefix's weight shared among the terms that it stands for."""
@@ -118,7 +143,7 @@ class Scorer:
 
     def _examples(self, question: Question) -> tuple[I64, F32, float]:
         """The first hits' passages, how much each counts as an example, and the best score."""
-        keys = self.top_keys([question], feedback.EXAMPLES)
+        keys = self.top_keys(question, feedback.EXAMPLES)
         passages, scores = split_keys(keys[keys != NO_KEY])
         return passages, feedback.example_weights(scores), float(scores.max(initial=0))
 

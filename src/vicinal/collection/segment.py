@@ -9,8 +9,9 @@ import numpy as np
 
 from vicinal.collection.columns import Columns
 from vicinal.collection.documents import Document, Record, from_record
+from vicinal.collection.vectors import Vectors
 from vicinal.kernels.strings import decode
-from vicinal.kernels.types import F32, I64, U32, Mask
+from vicinal.kernels.types import U32, Mask
 from vicinal.postings.index import Index
 from vicinal.store.arrays import parsing
 from vicinal.store.files import FileEntry, read_file, write_file
@@ -77,24 +78,6 @@ class Segment:
             self._layouts.read_all().to_list(),
             strict=True,
         )
-
-
-class Vectors:
-    """The file with the vector of each passage of one segment."""
-
-    def __init__(self, folder: Folder, entry: FileEntry) -> None:
-        self.entry, self._file = entry, read_file(folder, entry)
-
-    def read(self, segment: Segment, dimensions: int) -> tuple[F32, I64]:
-        """The vectors, and which of them are zero."""
-        vectors = self._file.array("vectors", np.float32, 2)
-        blank = self._file.array("blank", np.int64)
-        is_sound = vectors.shape == (len(segment.index.lengths), dimensions)
-        self._file.require(
-            is_sound and ((blank >= 0) & (blank < len(vectors))).all(),
-            "it does not fit its segment",
-        )
-        return vectors, blank
 
 
 class Part(NamedTuple):

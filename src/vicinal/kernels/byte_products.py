@@ -72,13 +72,15 @@ def _by_avx2(builder: Any, total: Any, small: Any, signed: Any) -> Any:
 
 
 def _portably(builder: Any, total: Any, small: Any, signed: Any) -> Any:
-    def pair_sums(vector: Any) -> Any:
-        size = vector.type.count
-        return builder.add(*(pick_lanes(builder, vector, range(at, size, 2)) for at in (0, 1)))
+    shorts, ints = ir.VectorType(_SHORT, 16), ir.VectorType(_INT, 8)
+    products = builder.mul(builder.sext(small, shorts), builder.sext(signed, shorts))
+    pairs = builder.sext(_pair_sums(builder, products), ints)
+    return builder.add(total, _pair_sums(builder, pairs))
 
-    shorts = ir.VectorType(_SHORT, small.type.count)
-    pairs = pair_sums(builder.mul(builder.sext(small, shorts), builder.sext(signed, shorts)))
-    return builder.add(total, pair_sums(builder.sext(pairs, ir.VectorType(_INT, pairs.type.count))))
+
+def _pair_sums(builder: Any, vector: Any) -> Any:
+    size = vector.type.count
+    return builder.add(*(pick_lanes(builder, vector, range(at, size, 2)) for at in (0, 1)))
 
 
 #: For the first feature that the processor has: a step, and the bytes that it takes.
@@ -119,3 +121,19 @@ def nibbles(_: Any, lanes: Any) -> Any:
         return context.make_tuple(builder, result, [low, high])
 
     return result(lanes), emit
+
+
+@operation
+def add_up_each(_: Any, stored: Any, at: Any) -> Any:
+    """The totals of `SUMS` stored sums in a row, as float64. Far quicker than one at a time."""
+    result = Lanes(types.float64, SUMS)
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        address = address_of(context, builder, signature, arguments, ir.VectorType(_INT, SUMS))
+        vectors = [builder.load(builder.gep(address, [_INT(i)]), align=4) for i in range(SUMS)]
+        while len(vectors) > 1:
+            pairs = zip(vectors[::2], vectors[1::2], strict=True)
+            vectors = [_pair_sums(builder, join_vectors(builder, list(pair))) for pair in pairs]
+        return builder.sitofp(vectors[0], context.get_value_type(result))
+
+    return result(stored, types.int64), emit

@@ -9,7 +9,8 @@ from numba.core import cgutils
 from numba.extending import models, register_model
 from numpy.typing import DTypeLike, NDArray
 
-from vicinal.kernels.machine import WORD, address_of, operation, repeated
+from vicinal.kernels.compiler import helper
+from vicinal.kernels.machine import WORD, address_of, operation, prefetch, repeated
 
 LINE = 64  # bytes in a cache line
 LANES = 64
@@ -20,6 +21,13 @@ def aligned_zeros(size: int, dtype: DTypeLike) -> NDArray[Any]:
     """Numbers that start on a cache line."""
     cells = np.zeros(size + LINE, dtype)
     return cells[-cells.ctypes.data % LINE // cells.itemsize :][:size]
+
+
+@helper
+def fetch_all(array: NDArray[Any]) -> None:
+    """Start loading it into the cache."""
+    for at in range(0, len(array), LINE // array.itemsize):
+        prefetch(array, at)
 
 
 class Lanes(types.Type):  # type: ignore[misc]
@@ -72,18 +80,26 @@ def load_lanes(_: Any, array: Any, at: Any) -> Any:
     return result(array, types.int64), emit
 
 
-@operation
-def load_doubles(_: Any, array: Any, at: Any) -> Any:
-    """`DOUBLES` floats or signed integers, as float64."""
-    result = Lanes(types.float64, DOUBLES)
-
+def _converting_load(array: Any, result: Lanes) -> Any:
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        stored = ir.VectorType(context.get_value_type(array.dtype), DOUBLES)
-        loaded = builder.load(address_of(context, builder, signature, arguments, stored), align=4)
+        stored = ir.VectorType(context.get_value_type(array.dtype), result.count)
+        loaded = builder.load(address_of(context, builder, signature, arguments, stored), align=1)
         widen = builder.fpext if isinstance(array.dtype, types.Float) else builder.sitofp
         return widen(loaded, context.get_value_type(result))
 
     return result(array, types.int64), emit
+
+
+@operation
+def load_widened(_: Any, codes: Any, at: Any) -> Any:
+    """Signed bytes, as float32."""
+    return _converting_load(codes, Lanes(types.float32))
+
+
+@operation
+def load_doubles(_: Any, array: Any, at: Any) -> Any:
+    """`DOUBLES` floats or signed integers, as float64."""
+    return _converting_load(array, Lanes(types.float64, DOUBLES))
 
 
 @operation
@@ -161,7 +177,10 @@ def shift_in(_: Any, keys: Any, at: Any, key: Any) -> Any:
     """
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        vector, before = ir.VectorType(WORD, DOUBLES), [arguments[0], builder.sub(arguments[1], WORD(1))]
+        vector, before = (
+            ir.VectorType(WORD, DOUBLES),
+            [arguments[0], builder.sub(arguments[1], WORD(1))],
+        )
         address = address_of(context, builder, signature, arguments, vector)
         old, new = builder.load(address, align=8), repeated(builder, arguments[2], DOUBLES)
         last = builder.load(address_of(context, builder, signature, before, WORD))

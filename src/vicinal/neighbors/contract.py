@@ -7,14 +7,16 @@ import numpy as np
 
 from vicinal.errors import InputError, describe, number, one_of, positive
 from vicinal.kernels.threads import thread_count
-from vicinal.kernels.topk import split_keys
 from vicinal.kernels.types import F32, I64, Mask
-from vicinal.neighbors.metrics import COSINE, METRICS, key_within
-from vicinal.neighbors.vectors import checked, is_sparse
+from vicinal.neighbors.metrics import COSINE, METRICS, key_within, read_keys
+from vicinal.neighbors.vectors import checked, is_sparse, zero_rows_of
 from vicinal.store.arrays import ArrayFile, Arrays, parsing
 from vicinal.store.folders import PathLike
 from vicinal.store.objects import open_object, save_object
 
+EXACT = 1 << 32  # an effort that no index needs
+
+_ALL = np.empty(0, np.bool_)
 _FIRST_RANGE = 64  # hits that a range query makes room for at first
 
 
@@ -30,6 +32,7 @@ class Request(NamedTuple):
     heaps: I64  # for each query, keys to improve on
     allowed: Mask  # empty if all rows are
     threads: int
+    effort: int | None
 
 
 class Index(ABC):
@@ -55,9 +58,8 @@ class Index(ABC):
         """
         matrix, mask = self._queries(queries), self._mask(allowed)
         k = min(positive("k", k), self._size if allowed is None else int(np.count_nonzero(mask)))
-        if effort is not None:
-            positive("effort", effort)
-        return shaped(self._keys(matrix, k, np.inf, mask, threads), queries)
+        effort = None if effort is None else min(positive("effort", effort), EXACT)
+        return shaped(self._keys(matrix, k, np.inf, mask, threads, effort), queries)
 
     def within(
         self, queries: Any, radius: float, threads: int | None = None, *, allowed: Any = None
@@ -68,7 +70,8 @@ class Index(ABC):
         found: dict[int, Neighbors] = {}
         pending, k = np.arange(matrix.shape[0]), _FIRST_RANGE
         while len(pending):
-            keys = self._keys(matrix[pending], min(k, self._size + 1), radius, mask, threads)
+            room = min(k, self._size + 1)
+            keys = self._keys(matrix[pending], room, radius, mask, threads, EXACT)
             is_whole = keys[:, -1] == limit
             for query, row in zip(pending[is_whole].tolist(), keys[is_whole], strict=True):
                 found[query] = _neighbors(row[row != limit])
@@ -77,17 +80,25 @@ class Index(ABC):
 
     def save(self, path: PathLike) -> None:
         """Write the index to a file, in one atomic step."""
-        arrays, notes = self._state()
-        shape = {"metric": self.metric, "size": self._size, "dimensions": self.dimensions}
-        save_object(path, type(self).__name__, arrays, notes | shape)
+        save_object(path, type(self).__name__, *self.contents())
 
     @classmethod
     def load(cls, path: PathLike) -> Self:
         """Verify a saved index, and map it into memory."""
-        file, index = open_object(path, cls.__name__), cls.__new__(cls)
+        return cls.from_file(open_object(path, cls.__name__))
+
+    def contents(self) -> tuple[Arrays, dict[str, Any]]:
+        """The arrays and notes of a file that `from_file` reads."""
+        arrays, notes = self._state()
+        shape = {"metric": self.metric, "size": self._size, "dimensions": self.dimensions}
+        return arrays, notes | shape
+
+    @classmethod
+    def from_file(cls, file: ArrayFile) -> Self:
         with parsing(file.name):
-            size, dimensions = int(file.notes["size"]), int(file.notes["dimensions"])
-            Index.__init__(index, file.notes["metric"], size, dimensions)
+            index = cls(
+                file.notes["metric"], int(file.notes["size"]), int(file.notes["dimensions"])
+            )
             index._restore(file)
         return index
 
@@ -108,24 +119,30 @@ class Index(ABC):
     def _restore(self, file: ArrayFile) -> None:
         """Take the state back, checking whatever a kernel will index with."""
 
-    def _keys(self, matrix: Any, k: int, radius: float, mask: Mask, threads: int | None) -> I64:
-        heaps, threads = np.full((matrix.shape[0], k), key_within(radius)), thread_count(threads)
+    def _keys(
+        self,
+        matrix: Any,
+        k: int,
+        radius: float,
+        mask: Mask,
+        threads: int | None,
+        effort: int | None,
+    ) -> I64:
+        heaps, threads = np.empty((matrix.shape[0], k), np.int64), thread_count(threads)
+        heaps.fill(key_within(radius))
         if heaps.size and self._size:
-            self._fill(Request(matrix, heaps, mask, threads))
+            self._fill(Request(matrix, heaps, mask, threads, effort))
         heaps.sort()
         self._answer_zero_queries(matrix, heaps, mask, radius)
         return heaps
 
     def _answer_zero_queries(self, matrix: Any, keys: I64, mask: Mask, radius: float) -> None:
         """Under cosine, every row is at distance 1 from a zero vector."""
-        if (
-            self._metric == COSINE
-            and not (has_values := np.ravel(abs(matrix).sum(axis=1)) > 0).all()
-        ):
+        if self._metric == COSINE and (is_zero := zero_rows_of(matrix)) is not None:
             rows = np.flatnonzero(mask) if len(mask) else np.arange(self._size)
             first = rows[: keys.shape[1] * (radius >= 1)]
-            keys[~has_values] = key_within(radius)
-            keys[~has_values, : len(first)] = key_within(1.0) >> 32 << 32 | first
+            keys[is_zero] = key_within(radius)
+            keys[is_zero, : len(first)] = key_within(1.0) >> 32 << 32 | first
 
     def _queries(self, queries: Any) -> Any:
         matrix = checked("queries", queries)
@@ -137,7 +154,7 @@ class Index(ABC):
 
     def _mask(self, allowed: Any) -> Mask:
         if allowed is None:
-            return np.empty(0, np.bool_)
+            return _ALL
         mask: Mask = np.require(allowed, requirements=["C", "W"])
         if mask.dtype != np.bool_ or mask.shape != (self._size,):
             raise InputError(f"allowed must be {self._size} booleans, not {describe(allowed)}")
@@ -158,5 +175,7 @@ def shaped(keys: I64, queries: Any) -> Neighbors:
 
 
 def _neighbors(keys: I64) -> Neighbors:
-    rows, scores = split_keys(keys)
-    return Neighbors(rows, 0 - scores)
+    """The keys become the ids."""
+    distances = np.empty(keys.shape, np.float32)
+    read_keys(keys.ravel(), distances.ravel())
+    return Neighbors(keys, distances)

@@ -10,8 +10,8 @@ import numpy as np
 from vicinal.kernels.compiler import helper, kernel
 from vicinal.kernels.distances import inner_product, squared_distance
 from vicinal.kernels.machine import single
-from vicinal.kernels.topk import key_score, make_key, replace_worst
-from vicinal.kernels.types import F64, I64, Floats
+from vicinal.kernels.topk import key_row, key_score, make_key, replace_worst
+from vicinal.kernels.types import F32, F64, I64, Floats
 
 METRICS = ("euclidean", "cosine", "inner-product")
 EUCLIDEAN, COSINE, INNER_PRODUCT = range(3)
@@ -21,6 +21,13 @@ EUCLIDEAN, COSINE, INNER_PRODUCT = range(3)
 def key_within(distance: float) -> int:
     """A key that is worse than those of just the rows within this distance."""
     return make_key(-single(distance + 0.0), 0xFFFFFFFF)
+
+
+@kernel
+def read_keys(keys: I64, distances: F32) -> None:
+    """Write their distances, and leave their rows in their place."""
+    for i in range(len(keys)):
+        keys[i], distances[i] = key_row(keys[i]), 0 - key_score(keys[i])
 
 
 @helper

@@ -6,7 +6,7 @@ import numpy as np
 
 from vicinal.errors import InputError, describe
 from vicinal.kernels.compiler import kernel, reduction
-from vicinal.kernels.types import F64, Floats
+from vicinal.kernels.types import F64, Floats, Mask
 
 LARGEST_VALUE = 1e15  # so that any distance fits float32
 
@@ -16,22 +16,52 @@ def is_sparse(vectors: object) -> bool:
 
 
 def checked(name: str, given: Any) -> Any:
-    """A matrix of finite float32 or float64, dense or CSR. One vector becomes one row."""
+    """A matrix of finite float32 or float64: CSR, or dense and fit for kernels.
+
+    One vector becomes one row.
+    """
     try:
-        matrix: Any = _canonical(given) if is_sparse(given) else np.atleast_2d(given)
+        matrix: Any = _canonical(given) if is_sparse(given) else np.array(given, copy=None, ndmin=2)
         if matrix.ndim != 2 or matrix.dtype.kind not in "biuf":
             raise ValueError
     except ValueError:
         raise InputError(f"{name} must be rows of numbers, not {describe(given)}") from None
     if matrix.shape[1] == 0:
         raise InputError(f"{name} must have at least one dimension")
-    matrix = matrix.astype(np.result_type(matrix.dtype, np.float32), copy=False)
-    values = matrix.data if is_sparse(matrix) else matrix
-    if values.size and not -LARGEST_VALUE <= values.min() <= values.max() <= LARGEST_VALUE:
-        place = np.argwhere(~(abs(values) <= LARGEST_VALUE))[0][0]
-        row = matrix.indptr.searchsorted(place, "right") - 1 if is_sparse(matrix) else place
-        raise InputError(f"row {row} of the {name} has NaN, or a value beyond {LARGEST_VALUE:g}")
-    return matrix if matrix.dtype == np.float32 else matrix.astype(float, copy=False)
+    kind = np.float32 if np.promote_types(matrix.dtype, np.float32) == np.float32 else np.float64
+    if is_sparse(matrix):
+        matrix = matrix.astype(kind, copy=False)
+        if (place := _first_bad(matrix.data)) < 0:
+            return matrix
+        row = matrix.indptr.searchsorted(place, "right") - 1
+    else:
+        matrix = matrix.astype(kind, "C", copy=not matrix.flags.behaved)
+        if (row := _first_bad(matrix.ravel()) // matrix.shape[1]) < 0:
+            return matrix
+    raise InputError(f"row {row} of the {name} has NaN, or a value beyond {LARGEST_VALUE:g}")
+
+
+@kernel
+def _first_bad(values: Floats) -> int:
+    """Or -1."""
+    are_good = True
+    for i in range(len(values)):  # vectorised, as it has no exit
+        are_good &= abs(values[i]) <= LARGEST_VALUE
+    for i in range(0 if are_good else len(values)):
+        if not abs(values[i]) <= LARGEST_VALUE:
+            return i
+    return -1
+
+
+def zero_rows_of(matrix: Any) -> Mask | None:
+    """Which rows are all zeros, if any are."""
+    if is_sparse(matrix):
+        counts = matrix.count_nonzero(axis=1)
+    elif np.count_nonzero(matrix[:, 0]) == len(matrix):
+        return None
+    else:
+        counts = matrix.any(axis=1)
+    return None if counts.all() else np.asarray(counts == 0)
 
 
 def _canonical(given: Any) -> Any:
@@ -42,12 +72,12 @@ def _canonical(given: Any) -> Any:
 
 
 def dense(matrix: Any) -> Floats:
-    return np.asarray(matrix.toarray() if is_sparse(matrix) else matrix)
+    return np.asarray(matrix.toarray("C") if is_sparse(matrix) else matrix)
 
 
 def as_points(queries: Any, is_cosine: bool, stored: np.dtype[Any], width: int) -> F64:
     """Queries in float64. One that equals a row gets the very values that were stored for it."""
-    matrix = np.require(dense(queries), requirements=["C", "W"])
+    matrix = dense(queries)
     if is_cosine:
         _scale_rows(matrix, matrix := np.zeros((len(matrix), width), stored))
     return matrix.astype(float, copy=False)
@@ -59,9 +89,9 @@ def on_sphere(vectors: Floats) -> Floats:
     A zero vector is at cosine distance 1 from all. So it goes to a further axis of its own, which
     is added if there is any.
     """
-    width = vectors.shape[1] + (not vectors.any(axis=1).all())
+    width = vectors.shape[1] + (zero_rows_of(vectors) is not None)
     units = np.zeros((len(vectors), width), vectors.dtype)
-    _scale_rows(np.require(vectors, requirements=["C", "W"]), units)
+    _scale_rows(vectors, units)
     return units
 
 

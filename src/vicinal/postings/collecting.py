@@ -31,14 +31,11 @@ class Collector(NamedTuple):
     k: int
 
 
-def top_keys_of(scores: F32, owners: U32, scope: Scope, k: int) -> I64:
-    """`k` keys, best first, from the score of every passage. One of -inf is no hit."""
-    passages = (
-        scope.passages[:-1] if len(scope.passages) else np.arange(len(scores), dtype=np.uint32)
-    )
-    key_of = np.zeros(len(owners), np.uint32)
-    into = Collector(np.empty(2 * k + 8, np.int64), key_of, owners, scope.documents, k)
-    count = _collect_all(into, passages, scores[passages] if len(scope.passages) else scores)
+def top_keys_of(passages: I64, scores: F32, owners: U32, k: int) -> I64:
+    """`k` keys, best first. A score of -inf is no hit."""
+    key_of = np.empty(len(owners), np.uint32)
+    into = Collector(np.empty(2 * k + 8, np.int64), key_of, owners, EVERYTHING.documents, k)
+    count = _collect_all(into, passages.astype(np.uint32), scores)
     into.keys[count:] = NO_KEY
     return np.sort(into.keys)[:k]
 

@@ -1,6 +1,9 @@
 """Which passages belong to which document."""
 
+from typing import Any
+
 import numpy as np
+from numpy.typing import NDArray
 
 from vicinal.kernels.types import I64, U32, Mask
 from vicinal.postings.collecting import Scope
@@ -22,6 +25,9 @@ class Passages:
     def owner(self, passage: int) -> int:
         return int(self.owners[passage]) if len(self.owners) else passage
 
+    def owners_of(self, passages: NDArray[Any]) -> NDArray[Any]:
+        return self.owners[passages] if len(self.owners) else passages
+
     def of(self, document: int) -> range:
         if len(self.owners):
             return range(*self._firsts[document : document + 2].tolist())
@@ -30,6 +36,18 @@ class Passages:
     def mask(self, scope: Scope) -> Mask:
         """A new copy of a scope's mask of documents, even if it has none."""
         return scope.documents.copy() if len(scope.documents) else np.ones(self.documents, np.bool_)
+
+    def passage_mask(self, scope: Scope) -> Mask | None:
+        """Which passages a scope allows, unless it is all."""
+        documents, listed = scope
+        mask = None
+        if len(documents):
+            mask = documents.repeat(np.diff(self._firsts)) if len(self.owners) else documents
+        if not len(listed):
+            return mask
+        is_listed = np.zeros(len(self.owners) or self.documents, np.bool_)
+        is_listed[listed[:-1]] = True
+        return is_listed if mask is None else is_listed & mask
 
     def of_all(self, documents: I64 | U32) -> I64:
         if not len(self.owners):

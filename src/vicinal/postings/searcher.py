@@ -5,7 +5,9 @@ from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
-from vicinal.kernels.compiler import plain
+from vicinal.kernels.compiler import kernel, plain
+from vicinal.kernels.machine import signed
+from vicinal.kernels.ordered import lower_bound
 from vicinal.kernels.pinning import Pinned
 from vicinal.kernels.types import F32, I64, U32, Floats, Mask
 from vicinal.kernels.weights import bm25_idf
@@ -26,7 +28,7 @@ Numbers = TypeVar("Numbers", I64, U32)
 
 
 class TermScores(NamedTuple):
-    """A query term's share in the scores of a run of passages."""
+    """A query term's share in the scores of some passages."""
 
     term: str
     df: int
@@ -75,22 +77,18 @@ class Searcher:
         """`k` keys for a plan's terms, in a scope that is constrained already."""
         return self._with_room(_run_weighted, plan.terms, k, Pinned(scope)).reshape(-1)
 
-    def term_scores(self, plan: Plan, passages: range) -> list[TermScores]:
+    def term_scores(self, plan: Plan, passages: I64) -> list[TermScores]:
         """What each term of a plan adds to each of these passages, in the order of summing."""
-        found, ends = [], np.array([passages.start, passages.stop], np.uint32)
+        found, wanted = [], passages.astype(np.uint32)
         for term, listed, scores in self._with_room(_lists, plan.terms):
-            part, shares = slice(*listed.searchsorted(ends)), np.zeros(len(passages), np.float32)
-            shares[listed[part] - passages.start] = plan.terms[term] * scores[part]
-            found.append(TermScores(term, len(listed), shares))
+            shares = np.zeros(len(wanted), np.float32)
+            _look_up(listed, scores, wanted, shares)
+            found.append(TermScores(term, len(listed), plan.terms[term] * shares))
         return found
 
-    def matches(self, plan: Plan) -> tuple[I64, F32]:
-        """Every passage that has a term of a plan, and its score."""
-        totals = np.zeros(len(self.reader.shelf.lengths), np.float32)
-        for term, listed, scores in self._with_room(_lists, plan.terms):
-            totals[listed] += plan.terms[term] * scores
-        passages = np.flatnonzero(totals != 0)
-        return passages, totals[passages]
+    def scores(self, plan: Plan, passages: I64) -> F32:
+        shares = (share.scores for share in self.term_scores(plan, passages))
+        return sum(shares, np.zeros(len(passages), np.float32))
 
     def idf(self, terms: list[str]) -> Floats:
         df = self._with_room(lambda lexicon: lexicon.lists.sizes[lexicon.named_terms(terms)])
@@ -121,7 +119,7 @@ class Searcher:
             for places, at in parts[1:]:
                 starts = _common([starts + at, places]) - at
             passages = (starts >> 32).astype(np.uint32)
-        documents = self._owners[passages] if len(self._owners) else passages
+        documents = self._passages.owners_of(passages)
         is_first: Mask = np.append(True, documents[1:] != documents[:-1])[: len(documents)]
         return documents[is_first]
 
@@ -137,6 +135,14 @@ def _common(ascending: Sequence[Numbers]) -> Numbers:
             return other
         common = common[other.take(other.searchsorted(common), mode="clip") == common]
     return common
+
+
+@kernel
+def _look_up(listed: U32, scores: F32, wanted: U32, out: F32) -> None:
+    for i in range(len(wanted)):
+        at = lower_bound(listed, signed(0), signed(wanted[i]))
+        if at < len(listed) and listed[at] == wanted[i]:
+            out[i] = scores[at]
 
 
 def _run_plain(lexicon: Lexicon, queries: Sequence[str], k: int, scope: Pinned[Scope]) -> I64:

@@ -25,7 +25,11 @@ def distinct_rows(vectors: Floats) -> tuple[I64, I64]:
 def find_centres(heads: F32, count: int, rng: np.random.Generator, threads: int) -> F32:
     """At most `count` of them, by k-means on a sample. `Panels` hold them without loss."""
     sample = heads[rng.permutation(len(heads))[: count * _SAMPLE]]
-    centres = sample[:count]
+    centres = sample[:1]
+    while len(centres) < count:  # far heads are likelier, as in k-means++, so no cluster is missed
+        clocks = nearest_centres(sample, centres, threads)[1] / rng.exponential(size=len(sample))
+        more = min(len(centres) // 4 + 1, count - len(centres))
+        centres = np.concatenate([centres, sample[np.argsort(-clocks)[:more]]])
     for _ in range(_ROUNDS):
         cells = nearest_centres(sample, centres, threads)[0]
         order = np.argsort(cells, kind="stable")

@@ -38,6 +38,7 @@ def recall(monkeypatch):
         exact = Flat.build(vectors, index.metric).search(queries, k, **options).distances
         with monkeypatch.context() as patch:
             patch.delattr(DenseScan, "fill")
+            patch.setattr(type(index), "_ROWS_PER_STEP", 16)
             found = index.search(queries, k, **options).distances
         return (found <= exact[:, -1:]).mean()
 

@@ -8,6 +8,7 @@ from pathlib import Path
 from benchmarks import (
     approximate,
     building,
+    living,
     meaning,
     neighbours,
     quality,
@@ -23,6 +24,9 @@ JOBS = {
     "build": building.run,
     "scale": building.run_at_scale,
     "start": starting.run,
+    "adds": living.run_adds,
+    "sync": living.run_sync,
+    "pdfs": living.run_pdfs,
     "quality": quality.run,
     "tfidf": vector_space.run_tfidf,
     "lsi": vector_space.run_lsi,

@@ -6,6 +6,7 @@ import shutil
 import subprocess
 import sys
 import time
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
@@ -81,9 +82,10 @@ def _index(source: Path, path: Path) -> tuple[float, int]:
     start, heap = time.perf_counter(), 0
     with psutil.Popen(command, stderr=subprocess.DEVNULL) as process:
         while process.status() != psutil.STATUS_ZOMBIE:
-            memory = process.memory_info()
-            heap = max(heap, memory.rss - memory.shared)
-            time.sleep(0.005)
+            with suppress(psutil.NoSuchProcess):
+                memories = [each.memory_info() for each in (process, *process.children())]
+                heap = max(heap, sum(memory.rss - memory.shared for memory in memories))
+            time.sleep(0.02)
     if process.returncode:
         raise subprocess.CalledProcessError(process.returncode, command)
     return time.perf_counter() - start, heap

@@ -1,6 +1,8 @@
 """Timing, and reporting figures against their targets."""
 
 import gc
+import os
+import subprocess
 import time
 from collections.abc import Callable, Mapping
 from pathlib import Path
@@ -22,6 +24,10 @@ def best_times(trials: Mapping[str, Trial], rounds: int = ROUNDS) -> dict[str, f
             timed()
             best[name] = min(best[name], time.perf_counter() - start)
     return best
+
+
+def run_process(command: list[object], **variables: str) -> None:
+    subprocess.run(command, check=True, capture_output=True, env=os.environ | variables)
 
 
 def folder_size(path: Path) -> int:

@@ -1,14 +1,12 @@
 """Whole processes: `--help`, one search of the large collection, and the first run ever."""
 
-import os
-import subprocess
 import sys
 import time
 from functools import partial
 from pathlib import Path
 
 from benchmarks.inputs import corpus_file
-from benchmarks.measuring import Report, best_times
+from benchmarks.measuring import Report, best_times, run_process
 
 _VICINAL = Path(sys.executable).with_name("vicinal")
 _ONE_KERNEL = """
@@ -24,7 +22,7 @@ first(numpy.ones(1))
 
 def run(report: Report, scratch: Path, names: list[str]) -> None:
     (script := scratch / "one_kernel.py").write_text(_ONE_KERNEL)
-    _run([_VICINAL, "index", scratch / "large", corpus_file("en")])
+    run_process([_VICINAL, "index", scratch / "large", corpus_file("en")])
     commands = {
         "import numpy": [sys.executable, "-c", "import numpy"],
         "--help": [_VICINAL, "--help"],
@@ -32,7 +30,7 @@ def run(report: Report, scratch: Path, names: list[str]) -> None:
         "search": [_VICINAL, "search", scratch / "large", "how does a kernel schedule threads"],
     }
     times = best_times(
-        {n: lambda c=command: partial(_run, c) for n, command in commands.items()}, 10
+        {n: lambda c=command: partial(run_process, c) for n, command in commands.items()}, 10
     )
     for ours, theirs, target in (("--help", "import numpy", 2), ("search", "one kernel", 1.5)):
         figures = f"{times[ours]:.3f} s, {theirs} {times[theirs]:.3f} s"
@@ -40,9 +38,7 @@ def run(report: Report, scratch: Path, names: list[str]) -> None:
 
     sample = Path(__file__).parents[1] / "sample"
     start = time.perf_counter()
-    _run([_VICINAL, "search", sample, '"the winter" hedge*'], VICINAL_CACHE=str(scratch / "cache"))
+    run_process(
+        [_VICINAL, "search", sample, '"the winter" hedge*'], VICINAL_CACHE=str(scratch / "cache")
+    )
     report.at_most("first run ever, s", time.perf_counter() - start, 20)
-
-
-def _run(command: list[object], **variables: str) -> None:
-    subprocess.run(command, check=True, capture_output=True, env=os.environ | variables)

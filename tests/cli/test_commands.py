@@ -22,7 +22,7 @@ from vicinal import Collection
 )
 def test_a_plain_folder_is_searched(vicinal, sample, folder, query, best):
     (row,) = vicinal("search", sample / folder, query, "-k", 1, "--json").rows()
-    assert list(row) == ["id", "score", "title", "snippet", "metadata"]
+    assert list(row) == ["id", "score", "title", "snippet", "metadata", "file", "passages"]
     assert row["id"] == best
 
 
@@ -31,7 +31,7 @@ def test_a_collection_s_life(vicinal, sample):
     Path("rows.jsonl").write_text('{"_id": "r", "text": "vlakem", "year": 2021}')
     done = vicinal("index", "docs", "notes", "rows.jsonl")
     assert (done.status, done.out) == (0, "")
-    assert "Indexed 3 documents from 3 files" in done.err
+    assert "Added 3 documents. Read 3 files." in done.err
     assert "Latin: cs" in done.err
     assert "holds 3" in vicinal("index", "docs", "./notes/").err
     (row,) = vicinal("search", "docs", "vlak", "--where", "year >= 2020", "--json").rows()
@@ -48,11 +48,14 @@ def test_a_collection_s_life(vicinal, sample):
 @pytest.mark.parametrize(
     ("command", "cause"),
     [
-        ("index docs good.jsonl broken.jsonl", "broken.jsonl, line 2: not valid JSON"),
-        ("index new good.jsonl typed.jsonl", "typed.jsonl, line 1: text must be a string"),
-        ("index docs twice.jsonl", "line 2: the id 'x' is also that of twice.jsonl, line 1"),
+        ("index docs broken.jsonl", "broken.jsonl, line 2: not valid JSON"),
+        ("index new typed.jsonl", "typed.jsonl, line 1: text must be a string"),
+        ("index new good.jsonl --text-field body", "no column 'body'. It has: id, text"),
+        ("index new good.jsonl --date-order ymd", "date_order must be one of"),
+        ("index new docs", "docs: it is a collection"),
+        ("export docs good.jsonl", "good.jsonl exists already"),
         ("index docs missing.txt", "missing.txt: No such file"),
-        ("index docs empty", "empty: it holds no file"),
+        ("index docs empty", "empty: it is empty"),
         ("index . good.jsonl", "not a collection, and is not empty"),
         ("index docs good.jsonl --language cs", "vicinal reindex"),
         ("index new good.jsonl --language xx", "language must be"),
@@ -76,9 +79,8 @@ def test_bad_input_gets_one_line_and_changes_nothing(vicinal, command, cause):
     Path("empty").mkdir()
     Path("loop").symlink_to("loop")
     Path("good.jsonl").write_text('{"id": "a", "text": "fox"}')
-    Path("broken.jsonl").write_text('{"text": "fox"}\n{"text": fox}')
-    Path("typed.jsonl").write_text('{"text": 7}')
-    Path("twice.jsonl").write_text('{"id": "x", "text": "a"}\n{"_id": "x", "text": "b"}')
+    Path("broken.jsonl").write_text('\n{"text": fox}')
+    Path("typed.jsonl").write_text('{"text": {}}')
 
     def files():
         return {path: path.is_file() and path.read_bytes() for path in Path().rglob("*")}
@@ -118,7 +120,8 @@ def test_a_terminal_gets_a_progress_bar_and_highlights(sample):
     shown = os.read(ours, 1 << 16).decode()
     os.close(ours)
     os.close(theirs)
-    assert "Indexing" in shown
+    assert "Reading" in shown
+    assert "left" in shown
     assert "\x1b[1mtoner\x1b[0m" in shown
 
 
@@ -142,3 +145,51 @@ def test_a_tilde_that_the_shell_left_is_the_home_folder(vicinal, sample, monkeyp
     monkeypatch.setenv("HOME", str(Path("home").absolute()))
     assert [vicinal("index", "~/docs", sample / "zh").status for _ in range(2)] == [0, 0]
     assert len(Collection.open("home/docs")) == 2
+
+
+def test_a_bad_file_is_named_the_rest_is_indexed_and_the_status_says_so(vicinal, sample):
+    shutil.copytree(sample / "en", "notes")
+    Path("notes/scan.pdf").write_text("%PDF")
+    done = vicinal("index", "docs", "notes")
+    assert (done.status, len(Collection.open("docs"))) == (3, 3)
+    assert done.err.startswith(f"error: notes{os.sep}scan.pdf: it is damaged")
+    assert "hedgehogs.md" in vicinal("search", "notes", "hedgehog").out
+
+
+def test_a_hit_says_where_it_is_and_a_slip_brings_a_suggestion(vicinal, sample):
+    Path("rows.csv").write_text("id;text\n007;A hedgehog in a table\n")
+    vicinal("index", "docs", sample / "en", "rows.csv")
+    done = vicinal("search", "docs", "hedgehog wintr")
+    assert "Did you mean: hedgehog winter" in done.err
+    assert "007  rows.csv" in done.out
+    (row,) = vicinal("search", "docs", "November", "--json").rows()
+    assert row["file"].endswith("en/hedgehogs.md")
+    assert [(p["heading"], p["line"]) for p in row["passages"]] == [("The winter", 6)]
+    assert row["snippet"].startswith("The winter Hedgehogs")
+
+
+def test_an_export_comes_back_the_same_through_standard_input(vicinal, sample):
+    vicinal("index", "docs", sample)
+    Collection.open("docs").add({"id": "x", "text": "\ud800\x1b\u2028", "n": [1, {"a": None}]})
+    exported = vicinal("export", "docs").out.encode()
+    command = [sys.executable, "-m", "vicinal", "index", "copy", "-"]
+    subprocess.run(command, input=exported, check=True)
+    assert list(Collection.open("copy")) == list(Collection.open("docs"))
+    assert vicinal("export", "copy", "all.jsonl").status == 0
+    assert Path("all.jsonl").read_bytes() == exported
+
+
+def test_check_names_each_damaged_file(vicinal, sample):
+    vicinal("index", "docs", sample, "--semantic", "lsi")
+    assert vicinal("check", "docs").err == "docs is sound. It holds 9 documents.\n"
+    (segment,), (model,) = Path("docs").glob("*.segment"), Path("docs").glob("*.model")
+    segment.unlink()
+    model.write_bytes(model.read_bytes()[:-1])
+    done = vicinal("check", "docs")
+    assert (done.status, segment.name in done.err, model.name in done.err) == (1, True, True)
+
+
+def test_searching_a_large_folder_suggests_indexing_it(vicinal, sample, monkeypatch):
+    assert "vicinal index" not in vicinal("search", sample, "owl").err
+    monkeypatch.setattr("vicinal.cli.opening._MANY_FILES", 9)
+    assert "vicinal index" in vicinal("search", sample, "owl").err

@@ -230,7 +230,7 @@ def test_bad_input_names_the_cause(docs, call, cause):
 
 def test_many_small_adds_rank_as_well_as_one_and_better_than_keywords(data):
     judged = read_beir(data / "retrieval/med")
-    documents = [document for _, document in read_documents(judged.corpus, "med")]
+    documents = [document for _, document in read_documents(judged.corpus)]
     at_once, in_steps = (Collection.create(semantic="lsi") for _ in range(2))
     at_once.add(documents)
     for first in range(0, len(documents), 20):

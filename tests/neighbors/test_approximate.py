@@ -158,3 +158,19 @@ def test_a_query_far_beyond_the_rows_gets_an_answer(kind):
 def test_a_bad_setting_names_the_cause(call, cause):
     with pytest.raises(VicinalError, match=cause):
         call()
+
+
+@every_kind
+def test_rows_with_many_near_copies_do_not_flatter_the_calibration(kind):
+    normal = np.random.default_rng(0).normal
+    vectors = normal(size=(3000, 32)).repeat(12, axis=0) + 0.1 * normal(size=(36_000, 32))
+    index, queries = kind.build(vectors), normal(size=(200, 32))
+    exact = Flat.build(vectors).search(queries).distances
+    assert (index.search(queries).distances <= exact[:, -1:]).mean() >= 0.95
+
+
+def test_inner_products_may_point_away_from_all_rows(recall):
+    rng = np.random.default_rng(0)
+    vectors = rng.random((30_000, 16)) * np.exp(0.3 * rng.normal(size=(30_000, 1)))
+    index, queries = Graph.build(vectors, "inner-product"), rng.normal(size=(200, 16))
+    assert recall(index, vectors, queries) >= 0.95

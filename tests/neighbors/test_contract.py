@@ -1,5 +1,6 @@
 """What every index must do, against a plain scan in NumPy."""
 
+import pickle
 import random
 from functools import partial
 from pathlib import Path
@@ -90,7 +91,9 @@ def test_thousands_of_equal_vectors(build):
     assert (ids.tolist(), found.tolist()) == ([[0, 1, 2], [49_999, 0, 1]], [[0, 0, 0], [0, 2, 2]])
 
 
-@pytest.mark.parametrize("build", [Flat.build, KDTree.build])
+@pytest.mark.parametrize(
+    "build", [Flat.build, KDTree.build, partial(BUILDS["sparse"], metric="euclidean")]
+)
 @pytest.mark.parametrize(("offset", "unit"), [(1.7e9, 1e-3), (0, 1e-20), (0, 1e12)])
 def test_values_far_from_one_lose_nothing(build, offset, unit):
     vectors = offset + unit * np.random.default_rng(0).random((3000, 5))
@@ -115,6 +118,9 @@ def test_a_saved_index_answers_the_same_and_no_forgery_crashes(build, metric):
     index.save(path)
     loaded, whole = type(index).load(path), path.read_bytes()
     np.testing.assert_equal(loaded.search(vectors), index.search(vectors))
+    np.testing.assert_equal(
+        pickle.loads(pickle.dumps(loaded)).search(vectors), index.search(vectors)
+    )
     assert (len(loaded), loaded.dimensions, loaded.metric) == (400, 3, metric)
     path.unlink()
     path.write_bytes(whole[:-70] + whole[-69:])
@@ -128,7 +134,10 @@ def test_a_saved_index_answers_the_same_and_no_forgery_crashes(build, metric):
         path.write_bytes(forged + checksum([forged]).encode())
         try:
             with np.errstate(all="ignore"):
-                type(index).load(path).search(vectors[:9], 2, effort=2, allowed=np.ones(400, bool))
+                found = (
+                    type(index).load(path).search(vectors[:9], 2, 1, 2, allowed=np.ones(400, bool))
+                )
+            assert found.ids.max() < 400
         except VicinalError:
             refused += 1
     assert refused > 10

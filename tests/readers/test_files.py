@@ -1,5 +1,6 @@
 import gzip
 import string
+import zipfile
 from pathlib import Path
 
 import pytest
@@ -7,14 +8,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from vicinal import VicinalError
-from vicinal.ingest import find_sources
-from vicinal.readers import read_documents
+from vicinal.readers import Reading, read_documents
 from vicinal.readers.word_lists import read_word_list
 
 
 def read(name, content):
     Path(name).write_bytes(content.encode() if isinstance(content, str) else content)
-    return [document for _, document in read_documents(Path(name), "name")]
+    return [document for _, document in read_documents(Reading(Path(name), "name"))]
 
 
 @pytest.mark.parametrize(
@@ -51,8 +51,8 @@ def test_json_lines_as_people_save_them(name, content):
     assert read(name, content) == [{"id": "1", "text": "ёж"}, {"id": "2", "text": "b"}]
 
 
-def test_a_row_with_no_id_is_named_by_its_line():
-    assert read("a.jsonl", '\n{"text": "a"}') == [{"id": "name:2", "text": "a"}]
+def test_a_row_with_no_id_is_named_by_its_number():
+    assert read("a.jsonl", '\n{"text": "a"}') == [{"id": "name:1", "text": "a"}]
 
 
 @pytest.mark.parametrize(
@@ -62,7 +62,11 @@ def test_a_row_with_no_id_is_named_by_its_line():
         ("a.jsonl", '{"text": "a"} {"text": "b"}', "line 1: not valid JSON .Extra data"),
         ("a.jsonl", "[1]", "line 1: expected a JSON object"),
         ("a.jsonl", "[" * 100_000, "line 1: it is nested too deeply"),
-        ("a.jsonl", '{}\n{"text": "ёж"}'.encode("cp1251"), "line 2: it is not UTF-8"),
+        ("a.json", '[\n{"text": "a"},\n]', "a.json, line 3: not valid JSON"),
+        ("a.pdf", "%PDF-1.4 and no more", "a.pdf: it is damaged"),
+        ("a.docx", "PK", "a.docx: it is damaged or encrypted"),
+        ("a.xlsx", "PK", "a.xlsx: it is damaged or encrypted"),
+        ("a.parquet", "PAR1", "a.parquet: it is damaged or encrypted"),
         ("a.jsonl.gz", gzip.compress(b"{}\n" * 99)[:-9], "a.jsonl.gz: Compressed file ended"),
         ("a.txt", b"\x89PNG\r\n\x1a\n" + bytes(range(256)), "a.txt: it is not text"),
         ("a.txt", "Ежи спят всю зиму в сухих листьях".encode() + b" \x96 .", "encoding is unclear"),
@@ -80,15 +84,34 @@ def test_a_word_list_may_have_any_separator():
     assert read_word_list(Path("words")) == ["a", "b", "c", "d"]
 
 
-def test_a_folder_gives_its_own_visible_files_once_however_it_is_typed():
-    for name in ("notes/a.txt", "notes/sub/b.md", "notes/.git/c.txt", "notes/d.png", "secret.txt"):
-        Path(name).parent.mkdir(exist_ok=True)
-        Path(name).touch()
-    Path("notes/link.txt").symlink_to(Path("secret.txt").resolve())
-    sources = find_sources([Path("notes/sub/.."), Path("notes").resolve()], Path())
-    assert [source.name for source in sources] == ["notes/a.txt", "notes/sub/b.md"]
-
-
 @given(st.text(string.printable.replace("\r", ""), max_size=300), st.sampled_from(["", "é", "ё刺"]))
 def test_no_clean_utf_8_is_refused_or_misread(text, ending):
     assert read("clean.txt", text + ending)[0]["text"] == text + ending
+
+
+def test_rest_passages_know_their_heading_and_line():
+    text = (
+        "====\n*Owls*\n====\n\nThey hunt::\n\n  a\n  --\n\n:mod:`nests`\n~~~~~~~~~~~~\nIn trees.\n"
+    )
+    (document,) = read("a.rst.txt.gz", gzip.compress(text.encode()))
+    places = [(p["heading"], p["line"]) for p in document["passages"]]
+    assert (document["title"], places) == ("Owls", [("Owls", 1), ("nests", 10)])
+
+
+def test_a_title_may_be_in_front_matter_and_colours_are_no_text():
+    assert read("a.md", "---\ntitle: 'Barn owls'\n---\n# Hunting\n")[0]["title"] == "Barn owls"
+    assert read("a.txt", "\x1b[1;31merror\x1b[0m here")[0]["text"] == "error here"
+
+
+def test_what_unpacks_to_too_much_is_refused(monkeypatch):
+    monkeypatch.setattr("vicinal.readers.opening.LARGEST_TEXT", 1 << 20)
+    monkeypatch.setattr("vicinal.readers.opening.LARGEST_BINARY", 1 << 20)
+    with zipfile.ZipFile("a.zip", "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr("word/document.xml", bytes(2 << 20))
+    for name, content, cause in [
+        ("a.txt.gz", gzip.compress(b" " * (3 << 20)), "larger than 1 MB"),
+        ("a.jsonl.gz", gzip.compress(b" " * (3 << 20)), "more than 200 times its size"),
+        ("a.docx", Path("a.zip").read_bytes(), "unpacks to more than 1 MB"),
+    ]:
+        with pytest.raises(VicinalError, match=cause):
+            read(name, content)

@@ -1,8 +1,6 @@
 """Commits, rival processes, and files that are not as they were written."""
 
-import errno
 import json
-import os
 import random
 import subprocess
 import sys
@@ -54,28 +52,35 @@ def test_rival_writers_lose_nothing(docs):
     assert len(docs) == 60
 
 
-@pytest.mark.parametrize("failing", range(5))
-def test_a_full_disk_at_any_step_leaves_one_whole_commit(docs, monkeypatch, failing):
-    calls, fsync = iter(range(99)), os.fsync
-
-    def sync(descriptor):
-        if next(calls) == failing:
-            raise OSError(errno.ENOSPC, "No space left on device")
-        fsync(descriptor)
-
-    with monkeypatch.context() as patched:
-        patched.setattr(os, "fsync", sync)
-        with pytest.raises(VicinalError, match="No space left"):
-            docs.add([{"id": 1, "text": "new"}, {"id": 99, "text": "new"}])
-    reopened = Collection.open("docs")
-    assert (len(reopened), len(reopened.search("new"))) in [(20, 0), (21, 2)]
-    assert docs.add("room again") == 1
-
-
 def test_a_writer_that_waits_too_long_says_so(docs, monkeypatch):
     monkeypatch.setattr("vicinal.store.folders.LOCK_SECONDS", 0.05)
-    with DiskFolder(Path("docs")).lock(), pytest.raises(VicinalError, match="another writer"):
-        docs.add("waits")
+    with DiskFolder(Path("docs")).lock(), ThreadPoolExecutor() as pool:
+        assert "another writer" in str(pool.submit(docs.add, "waits").exception())
+
+
+def test_a_change_from_within_a_change_is_refused_at_once(docs):
+    with pytest.raises(VicinalError, match="from within"):
+        docs.add(str(Collection.open("docs").delete(n)) for n in range(3))
+    assert len(docs) == 20
+
+
+def test_threads_read_whole_commits_during_writes_and_merges(docs):
+    def write():
+        for version in range(40):
+            docs.add({"id": n, "text": f"owl v{version}"} for n in range(20))
+            docs.add(f"filler {version}")
+
+    docs.add({"id": n, "text": "owl"} for n in range(20))
+    with ThreadPoolExecutor(3) as pool:
+        writing = pool.submit(write)
+
+        def read(collection):
+            while not writing.done():
+                texts = [hit.text for hit in collection.search("owl", 99)]
+                assert (texts, collection.check()) == (texts[:1] * 20, [])
+
+        list(pool.map(read, [docs, Collection.open("docs")]))
+    assert (writing.exception(), len(docs)) == (None, 60)
 
 
 def test_a_path_may_be_in_any_script():

@@ -5,10 +5,11 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from vicinal.kernels.strings import decode, encode, pack
+from vicinal.kernels.strings import pack
 from vicinal.text import Analyzer
 from vicinal.text.corpus import CorpusReader
 from vicinal.text.scanner import scan_keys, scan_words
+from vicinal.utf8 import decode, encode
 
 ALPHABET = "aaabZ19 _-.,`{'\n\0éяЯ\u0301刺猬の😀"
 TEXTS = st.text(ALPHABET, max_size=40) | st.text("abc019 .-'", min_size=60, max_size=200)

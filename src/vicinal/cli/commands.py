@@ -1,20 +1,39 @@
 """The commands. Each imports the engine only when it runs, so that `--help` is instant."""
 
 import os
-from contextlib import nullcontext
+import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated
 
 import typer
 from typer import Argument, Option
 
 from vicinal.cli import reports
+from vicinal.cli.options import (
+    AnyPath,
+    AsJson,
+    CollectionPath,
+    DateOrder,
+    Decimal,
+    Feedback,
+    IdField,
+    Language,
+    Lemmas,
+    Mode,
+    Most,
+    Semantic,
+    StopWords,
+    TextFields,
+    TitleField,
+    Where,
+    analysis,
+    meaning,
+)
 from vicinal.cli.terminal import counted, progress, say, show_json
-from vicinal.errors import InputError, one_of
+from vicinal.errors import InputError
+from vicinal.utf8 import legible
 
-if TYPE_CHECKING:
-    from vicinal.collection import Collection
-    from vicinal.ingest import Source
+SOME_LEFT_OUT = 3  # an exit status
 
 app = typer.Typer(
     help="Search your documents, with no server.",
@@ -24,84 +43,55 @@ app = typer.Typer(
 )
 
 
-def _expanded(path: Path) -> Path:
-    return Path(os.path.expanduser(path))  # noqa: PTH111  (it never raises)
-
-
-CollectionPath = Annotated[
-    Path, Argument(metavar="COLLECTION", help="The collection's folder.", callback=_expanded)
-]
-AnyPath = Annotated[
-    Path,
-    Argument(
-        metavar="COLLECTION", help="A collection, or a plain folder or file.", callback=_expanded
-    ),
-]
-Language = Annotated[
-    str | None,
-    Option(metavar="L", help="auto (the default), or codes such as cs or de,ru: one a script."),
-]
-StopWords = Annotated[
-    Path | None, Option(metavar="FILE", help="Words to use in place of the built-in stop lists.")
-]
-Lemmas = Annotated[
-    bool | None, Option("--lemmas/--stems", help="Reduce words to lemmas, or to stems (default).")
-]
-Semantic = Annotated[
-    str | None, Option(metavar="S", help="lsi, to search by meaning too; or none (the default).")
-]
-Mode = Annotated[
-    str | None,
-    Option(metavar="M", help="keyword, semantic or hybrid: the default if there are vectors."),
-]
-Feedback = Annotated[
-    bool | None,
-    Option("--feedback/--no-feedback", help="Refine the query by its first hits, as hybrid does."),
-]
-Most = Annotated[int, Option("-k", metavar="N", min=1, help="The most hits to show.")]
-Where = Annotated[
-    str | None, Option(metavar="EXPR", help="A filter: 'year >= 2020 and tag in (a, b)'.")
-]
-AsJson = Annotated[bool, Option("--json", help="Print JSON, one object a line.")]
-
-
 @app.command()
 def index(
     path: CollectionPath,
     sources: Annotated[
-        list[Path], Argument(metavar="SOURCE...", help="Folders, or .txt, .md and .jsonl files.")
+        list[str],
+        Argument(metavar="SOURCE...", help="Folders and files; or - for JSON Lines on stdin."),
     ],
     language: Language = None,
     semantic: Semantic = None,
     stop_words: StopWords = None,
     lemmas: Lemmas = None,
-) -> None:
-    """Add files to a collection, which is created if need be.
+    text_fields: TextFields = None,
+    id_field: IdField = None,
+    title_field: TitleField = None,
+    decimal: Decimal = None,
+    date_order: DateOrder = None,
+    time_limit: Annotated[
+        float | None, Option(metavar="SECONDS", help="For reading one file; 120 by default.")
+    ] = None,
+) -> int:
+    """Bring a collection into step with files, creating it if need be.
 
     Example: vicinal index notes.vicinal ~/notes
     """
-    from vicinal.collection import Collection
-    from vicinal.collection.locations import is_collection
-    from vicinal.ingest import creating, find_sources
+    from vicinal.cli.opening import opened_or_created
+    from vicinal.ingest import sync
+    from vicinal.readers import Options
 
-    settings, meaning = _settings(language, stop_words, lemmas), _meaning(semantic)
-    files = find_sources(sources, Path(os.path.realpath(path)).parent)
-    opened = (
-        nullcontext(Collection.open(path))
-        if is_collection(path)
-        else creating(path, **settings, **meaning)
-    )
-    with opened as collection:
-        _refuse_other_settings(collection, settings)
-        added = _add(collection, files)
+    settings, wanted = analysis(language, stop_words, lemmas), meaning(semantic)
+    options = Options(text_fields or (), id_field, title_field, decimal, date_order)
+    with opened_or_created(path, settings, wanted) as collection:
+        try:
+            with progress("Indexing") as on_progress:
+                outcome = sync(
+                    collection, sources, options, time_limit=time_limit, on_progress=on_progress
+                )
+        except KeyboardInterrupt:
+            say(f"Stopped; {path} holds {len(collection):,}. Run the same command to go on.")
+            raise
+        did_nothing = not any(
+            [outcome.added, outcome.replaced, outcome.removed, outcome.moved, outcome.unchanged]
+        )
+        reports.show_problems(outcome.problems, is_fatal=did_nothing)
     facts = collection.info()
-    if not meaning.items() <= facts.items():
-        collection.reindex(**meaning)
-    languages = reports.describe_languages(facts)
-    say(
-        f"Indexed {counted(added, 'document')} from {counted(len(files), 'file')}; "
-        f"{path} holds {len(collection):,}. Language: {languages}."
-    )
+    if not wanted.items() <= facts.items():
+        collection.reindex(**wanted)
+    holds = f"{path} holds {len(collection):,}. Language: {reports.describe_languages(facts)}."
+    say(f"{reports.describe_sync(outcome)} {holds}")
+    return SOME_LEFT_OUT if outcome.problems else 0
 
 
 @app.command()
@@ -116,18 +106,28 @@ def search(
     feedback: Feedback = None,
     language: Language = None,
     semantic: Semantic = None,
+    text_fields: TextFields = None,
+    id_field: IdField = None,
+    title_field: TitleField = None,
+    decimal: Decimal = None,
+    date_order: DateOrder = None,
     as_json: AsJson = False,
 ) -> None:
     """Find the documents that best match a query.
 
     Example: vicinal search ~/notes "when do hedgehogs sleep"
     """
-    from vicinal.ingest import legible
+    from vicinal.cli.opening import open_or_read
+    from vicinal.readers import Options
 
-    collection = _open_or_read(path, _settings(language) | _meaning(semantic), mode)
-    where = where and legible(where)
-    hits = collection.search(legible(query), k, mode, where, syntax=True, feedback=feedback)
-    reports.show_hits(hits, as_json)
+    options = Options(text_fields or (), id_field, title_field, decimal, date_order)
+    collection = open_or_read(path, analysis(language) | meaning(semantic), mode, options)
+    query, where = legible(query), where and legible(where)
+    reports.show_hits(
+        collection.search(query, k, mode, where, syntax=True, feedback=feedback), as_json
+    )
+    if suggestion := collection.suggest(query):
+        say(f"Did you mean: {suggestion.strip()}")
 
 
 @app.command()
@@ -142,9 +142,9 @@ def similar(
 
     Example: vicinal similar notes.vicinal notes/hedgehogs.md
     """
-    from vicinal.ingest import legible
+    from vicinal.cli.opening import open_or_read
 
-    hits = _open_or_read(path, {}).similar(legible(id_), k, where and legible(where))
+    hits = open_or_read(path, {}).similar(legible(id_), k, where and legible(where))
     reports.show_hits(hits, as_json)
 
 
@@ -159,7 +159,9 @@ def topics(
 
     Example: vicinal topics notes.vicinal
     """
-    reports.show_topics(_open_or_read(path, {}, "semantic").topics(count, words), as_json)
+    from vicinal.cli.opening import open_or_read
+
+    reports.show_topics(open_or_read(path, {}, "semantic").topics(count, words), as_json)
 
 
 @app.command()
@@ -174,13 +176,50 @@ def info(path: CollectionPath, as_json: AsJson = False) -> None:
 
 
 @app.command()
+def export(
+    path: CollectionPath,
+    file: Annotated[
+        Path | None, Argument(metavar="[FILE]", help="A new file; by default, standard output.")
+    ] = None,
+) -> None:
+    """Write every document as JSON Lines.
+
+    Example: vicinal export notes.vicinal notes.jsonl
+    """
+    from vicinal.collection import Collection
+    from vicinal.interchange.jsonl import lines_of
+    from vicinal.store.folders import replace_file
+
+    lines = lines_of(Collection.open(path))
+    if file is None:
+        sys.stdout.buffer.writelines(lines)
+    elif os.path.lexists(file):
+        raise InputError(f"{file} exists already, and is left as it is")
+    else:
+        replace_file(file, lines)
+
+
+@app.command()
+def check(path: CollectionPath) -> None:
+    """Verify the checksums and the structure of all that a collection holds.
+
+    Example: vicinal check notes.vicinal
+    """
+    from vicinal.collection import Collection
+    from vicinal.collection.checking import find_damage
+    from vicinal.collection.locations import open_folder
+
+    reports.show_problems(find_damage(open_folder(path)), is_fatal=True)
+    say(f"{path} is sound. It holds {counted(len(Collection.open(path)), 'document')}.")
+
+
+@app.command()
 def delete(path: CollectionPath, ids: Annotated[list[str], Argument(metavar="ID...")]) -> None:
     """Delete documents by id: all of them, or none if one is unknown.
 
     Example: vicinal delete notes.vicinal notes/old.md
     """
     from vicinal.collection import Collection
-    from vicinal.ingest import legible
 
     collection, ids = Collection.open(path), list(map(legible, ids))
     for id_ in ids:
@@ -217,7 +256,7 @@ def reindex(
     from vicinal.collection import Collection
 
     collection = Collection.open(path)
-    collection.reindex(**_settings(language, stop_words, lemmas), **_meaning(semantic))
+    collection.reindex(**analysis(language, stop_words, lemmas), **meaning(semantic))
     reports.show_info(collection.info())
 
 
@@ -245,76 +284,15 @@ def evaluate(
 
     Example: vicinal eval scifact --run scifact.run
     """
+    from vicinal.cli.opening import read
     from vicinal.evaluate import measure, read_beir, run_queries, write_trec_run
 
     modes = [name.strip() for given in mode or () for name in given.split(",")]
     if run_file and len(modes) > 1:
         raise InputError("--run takes the results of one mode, not of several")
-    judged, settings = read_beir(folder, split), _settings(language, stop_words, lemmas)
-    collection = _read(judged.corpus, settings | _meaning(semantic), modes)
+    judged, settings = read_beir(folder, split), analysis(language, stop_words, lemmas)
+    collection = read(judged.corpus, settings | meaning(semantic), modes, None, is_strict=True)
     runs = {m: run_queries(collection, judged.queries, m or None, feedback) for m in modes or [""]}
     if run_file:
         write_trec_run(next(iter(runs.values())), run_file)
     reports.show_measures({m: measure(run, judged.judgements) for m, run in runs.items()}, as_json)
-
-
-def _settings(
-    language: str | None, stop_words: Path | None = None, lemmas: bool | None = None
-) -> dict[str, Any]:
-    """The analyzer's settings that the user gave."""
-    from vicinal.readers.word_lists import read_word_list
-
-    words = read_word_list(stop_words) if stop_words else None
-    given = {"language": language, "stop_words": words, "lemmas": lemmas}
-    return {name: value for name, value in given.items() if value is not None}
-
-
-def _meaning(semantic: str | None) -> dict[str, Any]:
-    """The semantic setting, if the user gave one."""
-    if semantic is None:
-        return {}
-    name = one_of("semantic", semantic.lower(), ["lsi", "none"])
-    return {"semantic": None if name == "none" else name}
-
-
-def _open_or_read(path: Path, settings: dict[str, Any], mode: str | None = None) -> "Collection":
-    from vicinal.collection import Collection
-    from vicinal.collection.locations import is_collection
-
-    if not is_collection(path):
-        return _read(path, settings, [mode] if mode else [])
-    collection = Collection.open(path)
-    if settings:
-        _refuse_other_settings(collection, settings)
-    return collection
-
-
-def _refuse_other_settings(collection: "Collection", settings: dict[str, Any]) -> None:
-    analysis, analyzer = dict(settings), collection.analyzer
-    is_same = (
-        "semantic" not in settings or analysis.pop("semantic") == collection.info()["semantic"]
-    )
-    if not is_same or analyzer.changed(**analysis) != analyzer.changed():
-        raise InputError(f"{collection.path} has other settings; change them with vicinal reindex")
-
-
-def _read(path: Path, settings: dict[str, Any], modes: list[str]) -> "Collection":
-    """A collection in memory, with vectors if a mode needs them."""
-    from vicinal.collection import Collection
-    from vicinal.collection.scoring import MODES
-    from vicinal.ingest import find_sources
-
-    if any(one_of("mode", mode, MODES) != "keyword" for mode in modes):
-        settings = {"semantic": "lsi"} | settings
-    collection = Collection.create(**settings)
-    added = _add(collection, find_sources([path], path if path.is_dir() else path.parent))
-    languages = reports.describe_languages(collection.info())
-    say(f"Read {counted(added, 'document')}. Language: {languages}.")
-    return collection
-
-
-def _add(collection: "Collection", files: "list[Source]") -> int:
-    from vicinal.ingest import add_files
-
-    with progress("Indexing", sum(file.size for file in files)) as on_progress:
-        return add_files(collection, files, on_progress)

@@ -5,18 +5,25 @@ from typing import TYPE_CHECKING, Any
 
 import typer
 
-from vicinal.cli.terminal import inert, say, show, show_json
+from vicinal.cli.terminal import counted, inert, say, show, show_json
 
 if TYPE_CHECKING:
-    from vicinal.collection import Hit
+    from vicinal.collection import Hit, Passage
+    from vicinal.ingest import Outcome
     from vicinal.mapping.topics import Topic
+
+_MOST_PASSAGES = 3  # of a hit
 
 
 def show_hits(hits: Sequence["Hit"], as_json: bool) -> None:
     for rank, hit in enumerate(hits, 1):
         if as_json:
-            fields = ("id", "score", "title", "snippet", "metadata")
-            show_json({name: getattr(hit, name) for name in fields})
+            fields = ("id", "score", "title", "snippet", "metadata", "file")
+            passages = [
+                {"heading": p.heading, "page": p.page, "line": p.line, "snippet": hit.snippet_of(p)}
+                for p in hit.passages[:_MOST_PASSAGES]
+            ]
+            show_json({name: getattr(hit, name) for name in fields} | {"passages": passages})
         else:
             _show_hit(rank, hit)
     if not hits:
@@ -24,22 +31,52 @@ def show_hits(hits: Sequence["Hit"], as_json: bool) -> None:
 
 
 def _show_hit(rank: int, hit: "Hit") -> None:
-    passage = hit.passage
-    heading = None if passage.heading == hit.title else passage.heading
-    details = [
-        hit.id if hit.title else None,
-        heading,
-        f"page {passage.page}" if passage.page else None,
-        f"line {passage.line}" if passage.line else None,
-        f"score {hit.score:.2f}",
-    ]
+    best, *others = hit.passages
+    file = None if hit.id.startswith(hit.file or "") else hit.file
+    details = [hit.id if hit.title else None, file, _place(hit, best), f"score {hit.score:.2f}"]
     name = typer.style(inert(hit.title or hit.id), bold=True)
-    show(f"{rank:2}. {name}  {typer.style(inert(', '.join(filter(None, details))), dim=True)}")
+    show(f"{rank:2}. {name}  {_dim(', '.join(filter(None, details)))}")
     pieces = [
         typer.style(inert(text), "yellow", bold=True) if is_match else inert(text)
         for text, is_match in hit.snippet.pieces()
     ]
     show(f"    {''.join(pieces)}")
+    places = dict.fromkeys(_place(hit, passage) for passage in others[: 4 * _MOST_PASSAGES])
+    if also := [place for place in places if place not in ("", _place(hit, best))]:
+        show(_dim(f"    also {'; '.join(also[: _MOST_PASSAGES - 1])}"))
+
+
+def _place(hit: "Hit", passage: "Passage") -> str:
+    heading = None if passage.heading == hit.title else passage.heading
+    page, line = passage.page and f"page {passage.page}", passage.line and f"line {passage.line}"
+    return ", ".join(map(str, filter(None, [heading, page, line])))
+
+
+def _dim(text: str) -> str:
+    return typer.style(inert(text), dim=True)
+
+
+def show_problems(problems: Sequence[Exception], is_fatal: bool) -> None:
+    """If they are fatal, the last is raised."""
+    for problem in problems[: -1 if is_fatal else None]:
+        say(f"error: {problem}")
+    if is_fatal and problems:
+        raise problems[-1]
+
+
+def describe_sync(outcome: "Outcome") -> str:
+    """Such as "Added 2 documents, removed 1. Read 2 files; 90 unchanged."."""
+    changes = [
+        f"{verb} {count:,}" for verb in ("replaced", "removed") if (count := getattr(outcome, verb))
+    ]
+    spared = [
+        f"{count:,} {state}"
+        for state in ("moved", "unchanged")
+        if (count := getattr(outcome, state))
+    ]
+    documents = ", ".join([f"Added {counted(outcome.added, 'document')}", *changes])
+    files = "; ".join([f"Read {counted(outcome.read, 'file')}", *spared])
+    return f"{documents}. {files}."
 
 
 def show_topics(topics: Sequence["Topic"], as_json: bool) -> None:

@@ -1,22 +1,18 @@
 """Writing to the terminal. Results go to standard output, and all else to standard error."""
 
-import json
-import math
-import re
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import Any, TextIO
+from typing import TextIO
 
 import typer
 
-# Control characters, changes of writing direction, line separators and lone surrogates.
-_UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+from vicinal.interchange.jsonl import UNSAFE, to_json
 
 
 def inert(text: object) -> str:
     """Text that stays on its line and gives the terminal no orders."""
-    return _UNSAFE.sub(lambda found: " " if found[0].isspace() else "\ufffd", str(text))
+    return UNSAFE.sub(lambda found: " " if found[0].isspace() else "\ufffd", str(text))
 
 
 def show(line: str) -> None:
@@ -30,8 +26,7 @@ def say(message: str) -> None:
 
 def show_json(value: object) -> None:
     is_unicode = (sys.stdout.encoding or "").lower().startswith("utf")
-    line = json.dumps(_plain(value), ensure_ascii=not is_unicode)
-    print(_UNSAFE.sub(lambda found: f"\\u{ord(found[0]):04x}", line))
+    print(to_json(value, not is_unicode))
 
 
 def counted(number: int, noun: str) -> str:
@@ -39,34 +34,20 @@ def counted(number: int, noun: str) -> str:
 
 
 @contextmanager
-def progress(label: str, total: int) -> Iterator[Callable[[int], None]]:
-    """A function to tell how much of `total` is done. It draws a bar if anyone is watching."""
+def progress(label: str) -> Iterator[Callable[[int, int], None]]:
+    """A function to tell how much is done, of how much. It draws a bar if anyone is watching."""
     if not sys.stderr.isatty():
-        yield lambda done: None
+        yield lambda done, total: None
         return
     from rich.console import Console
     from rich.progress import Progress
 
-    with Progress(console=Console(stderr=True), transient=True) as bar:
-        task = bar.add_task(label, total=total)
-        yield lambda done: bar.update(task, completed=done)
+    columns, console = Progress.get_default_columns(), Console(stderr=True)
+    with Progress(*columns, "left", console=console, transient=True) as bar:
+        task = bar.add_task(label, total=None)
+        yield lambda done, total: bar.update(task, completed=done, total=total)
 
 
 def _encodable(text: str, stream: TextIO) -> str:
     encoding = stream.encoding or "utf-8"
     return text.encode(encoding, "backslashreplace").decode(encoding)
-
-
-def _plain(value: Any) -> Any:
-    """Metadata in the types that JSON has."""
-    if isinstance(value, dict):
-        return {str(_plain(key)): _plain(item) for key, item in value.items()}
-    if isinstance(value, list | tuple):
-        return [_plain(item) for item in value]
-    if isinstance(value, float):
-        return value if math.isfinite(value) else None
-    if isinstance(value, bytes):
-        return value.hex()
-    if value is None or isinstance(value, str | int):
-        return value
-    return value.isoformat() if hasattr(value, "isoformat") else str(value)

@@ -9,11 +9,11 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from vicinal.collection.documents import MOST_PASSAGES, Record
-from vicinal.collection.segment import Segment
+from vicinal.collection.documents import FIELDS, MOST_PASSAGES, Record
+from vicinal.collection.segment import ORIGIN_SIZE, Segment, records_of
 from vicinal.errors import DuplicateIdError
 from vicinal.kernels.hashing import number_strings
-from vicinal.kernels.strings import Spans, Strings, bounds_of, decode, pack
+from vicinal.kernels.strings import Spans, Strings, bounds_of, pack
 from vicinal.kernels.threads import executor
 from vicinal.kernels.types import U32
 from vicinal.postings.inverting import invert
@@ -25,6 +25,7 @@ from vicinal.store.values import read_value
 from vicinal.text.analyzer import Analyzer
 from vicinal.text.corpus import Corpus, CorpusReader, make_vocabulary
 from vicinal.text.guessing import ENOUGH_WORDS, guess_language
+from vicinal.utf8 import decode
 
 #: A segment is closed at this many bytes of records. That bounds the memory of every write.
 SEGMENT_SIZE = 32 << 20
@@ -43,18 +44,19 @@ class Chunk(NamedTuple):
     texts: Strings  # each title, and then its text
     metadata: Strings
     layouts: Strings
+    origins: list[bytes]
     size: int
 
     @classmethod
     def of(cls, fields: list[bytes], size: int) -> "Chunk":
         """From the fields of each record in turn."""
-        texts = [b""] * (len(fields) // 5 * 2)
-        texts[::2], texts[1::2] = fields[1::5], fields[2::5]
-        return cls(fields[::5], pack(texts), pack(fields[3::5]), pack(fields[4::5]), size)
+        ids, titles, bodies, metadata, layouts, origins = (fields[i::FIELDS] for i in range(FIELDS))
+        texts = [b""] * (2 * len(ids))
+        texts[::2], texts[1::2] = titles, bodies
+        return cls(ids, pack(texts), pack(metadata), pack(layouts), origins, size)
 
     def records(self) -> Iterator[Record]:
-        texts, metadata, layouts = (column.to_list() for column in self[1:4])
-        return zip(self.ids, texts[::2], texts[1::2], metadata, layouts, strict=True)
+        return records_of(*self[:-1])
 
 
 def build_segments(
@@ -85,7 +87,7 @@ def _chunks(records: Iterable[Record]) -> Iterator[Chunk]:
     fields, size, limit = list[bytes](), 0, min(_CHUNK_SIZE, SEGMENT_SIZE)
     for record in records:
         fields += record
-        id_, title, text, metadata, layout = record
+        id_, title, text, metadata, layout, _ = record
         size += len(id_) + len(title) + len(text) + len(metadata) + _DOCUMENT_COST
         if layout:
             size += len(layout) * (_LAYOUT_COST + len(title) // 6)
@@ -126,6 +128,9 @@ class _Builder:
         for name, writer in self._writers.items():
             arrays |= prefixed(name, writer.arrays())
         arrays["firsts"] = firsts = bounds_of(np.concatenate(self._passage_counts))
+        if any(any(chunk.origins) for chunk in self._chunks):
+            origins = (o or bytes(ORIGIN_SIZE) for chunk in self._chunks for o in chunk.origins)
+            arrays["origins"] = np.frombuffer(b"".join(origins), np.int64).reshape(-1, 2)
         for scan in self._scans:
             scan.result()
         index, notes = _index(self._reader.corpus(), firsts, analyzer)

@@ -1,14 +1,15 @@
 """`Collection`: the public face of the engine."""
 
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager
+from contextlib import contextmanager
 from itertools import chain
 from numbers import Integral
 from pathlib import Path
 from types import EllipsisType
 from typing import Any, Self
 
-from vicinal.collection.commit import Commit, committing
+from vicinal.collection.checking import find_damage
+from vicinal.collection.commit import Commit, Writer
 from vicinal.collection.documents import Document, DocumentLike, from_record, id_bytes, to_records
 from vicinal.collection.explaining import Explanation, explain
 from vicinal.collection.hits import Hits
@@ -18,12 +19,14 @@ from vicinal.collection.scoring import NO_VECTORS, Question
 from vicinal.collection.semantics import Semantics
 from vicinal.collection.snapshot import Snapshot
 from vicinal.collection.space import as_direction
-from vicinal.errors import InputError, describe, iterable, one_of, positive
+from vicinal.errors import DamagedError, InputError, describe, iterable, one_of, positive
 from vicinal.kernels.strings import pack
 from vicinal.kernels.threads import map_threads, row_slices, thread_count
 from vicinal.kernels.types import F32
 from vicinal.mapping.topics import Topic
 from vicinal.postings.plans import Plan, plan_query
+from vicinal.readers import Options
+from vicinal.readers.frames import documents_in, is_frame
 from vicinal.store.folders import Folder, MemoryFolder, PathLike
 from vicinal.text.analyzer import Analyzer
 
@@ -85,6 +88,9 @@ class Collection:
         *,
         split: bool = False,
         unique: bool = False,
+        text_field: str | Iterable[str] = (),
+        id_field: str | None = None,
+        title_field: str | None = None,
         threads: int | None = None,
     ) -> int:
         """Add documents, replacing any that have the same ids, and return how many.
@@ -93,9 +99,16 @@ class Collection:
         `id` (or `_id`) and `title`; its other keys are metadata. `split` cuts long texts into
         passages. Of two given documents with one id the later wins, or with `unique` it is an
         error. If anything is raised, the collection is unchanged.
+
+        A pandas or Arrow table gives a document for each row. The `_field` arguments name the
+        columns of a table, or the keys of dicts, where those are not obvious.
         """
         if isinstance(documents, str | Mapping | Document):
             documents = [documents]
+        if is_frame(documents) or text_field or id_field or title_field:
+            documents = documents_in(
+                documents, Options(text_field, id_field, title_field).checked()
+            )
         with self._commit(threads) as commit:
             return commit.add(to_records(iterable("documents", documents), split), unique)
 
@@ -230,6 +243,23 @@ class Collection:
         number = snapshot.find(id_bytes(id))
         return None if number is None else snapshot.document(number)
 
+    def suggest(self, query: str) -> str | None:
+        """The query with its unknown words corrected, if any can be."""
+        from vicinal.collection.suggesting import suggest
+
+        _check_query(query)
+        return suggest(self._ranker(), query)
+
+    def check(self) -> list[DamagedError]:
+        """Read all that is stored, and return an error for each file that is damaged."""
+        return find_damage(self._folder)
+
+    @contextmanager
+    def writer(self, threads: int | None = None) -> Iterator[Writer]:
+        """The right to write, for work of several commits. It is not for users' programs."""
+        with self._folder.lock():
+            yield Writer(self._folder, self._seen[1], thread_count(threads), self._remember)
+
     def info(self) -> dict[str, Any]:
         """Counts and settings, as JSON values."""
         snapshot = self._snapshot()
@@ -279,8 +309,10 @@ class Collection:
         ranker = self._ranker()
         return ranker, min(positive("k", k), ranker.snapshot.size or 1)
 
-    def _commit(self, threads: int | None) -> AbstractContextManager[Commit]:
-        return committing(self._folder, self._seen[1], thread_count(threads), self._remember)
+    @contextmanager
+    def _commit(self, threads: int | None) -> Iterator[Commit]:
+        with self.writer(threads) as writer, writer.commit() as commit:
+            yield commit
 
     def _remember(self, committed: Snapshot) -> None:
         # Called under the writer's lock, so the stamp is that of this very commit.

@@ -4,7 +4,6 @@ import re
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Iterator
-from contextlib import suppress
 from datetime import UTC, date, datetime, time
 from decimal import Decimal
 from functools import cached_property
@@ -14,14 +13,15 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from vicinal.kernels.hashing import number_strings
-from vicinal.kernels.strings import Strings, bounds_of, decode
+from vicinal.kernels.strings import Strings, bounds_of
 from vicinal.kernels.types import U32, Mask
 from vicinal.store.arrays import parsing
 from vicinal.store.records import Records
 from vicinal.store.values import read_value
+from vicinal.text.dates import read_dates
+from vicinal.utf8 import decode
 
-ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d", re.ASCII)
-
+_DAY_OR_MONTH = re.compile(r"\d\d?[/-] ?\d")
 _MOST_COLUMNS = 32
 
 
@@ -147,6 +147,6 @@ def _items(value: Any) -> Iterator[Any]:
             yield from _items(item)
         return
     yield value
-    if isinstance(value, str) and ISO_DATE.match(value):
-        with suppress(ValueError):
-            yield datetime.fromisoformat(value)  # as JSON has no other way to write one
+    # JSON has no other way to write a date. One with slashes may mean either of two.
+    if isinstance(value, str) and (dates := read_dates(value)) and not _DAY_OR_MONTH.match(value):
+        yield dates.day_first

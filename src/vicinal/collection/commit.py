@@ -1,6 +1,6 @@
 """A commit: changes that become visible together or not at all."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 
 import numpy as np
@@ -8,28 +8,31 @@ import numpy as np
 from vicinal.collection.building import build_segments
 from vicinal.collection.documents import Record
 from vicinal.collection.fitting import bring_up_to_date
+from vicinal.collection.ledger import Ledger, Seen
 from vicinal.collection.merging import compaction, next_merge
 from vicinal.collection.segment import Part
 from vicinal.collection.semantics import Semantics
 from vicinal.collection.snapshot import Snapshot
 from vicinal.errors import DuplicateIdError
 from vicinal.kernels.hashing import find_strings
-from vicinal.kernels.strings import Strings, decode
-from vicinal.store.files import read_file, sweep
+from vicinal.kernels.strings import Strings
+from vicinal.store.files import sweep, verify_file
 from vicinal.store.folders import Folder
 from vicinal.text.analyzer import Analyzer
 from vicinal.text.characters import Script
 from vicinal.text.guessing import ENOUGH_WORDS, guess_language
+from vicinal.utf8 import decode
 
 
 class Commit:
-    """Writes new files only. Nothing refers to them until `committing` publishes the result."""
+    """Writes new files only. Nothing refers to them until a `Writer` publishes the result."""
 
     def __init__(self, folder: Folder, base: Snapshot, threads: int) -> None:
         self._folder, self._threads = folder, threads
         self._base = base
         self._parts, self.analyzer = list(base.parts), base.analyzer
         self.semantics, self._changed = base.semantics, 0
+        self._ledger = base.ledger
         self._touched_scripts: set[Script] = set()
 
     def add(self, records: Iterable[Record], unique: bool) -> int:
@@ -57,7 +60,19 @@ class Commit:
                 self._changed += part.weight - self._parts[i].weight
         return count
 
+    def record_files(self, files: Mapping[str, Seen]) -> None:
+        """Note what has been read from files, in the same step as their documents change."""
+        if files != (self._ledger.files() if self._ledger else {}):
+            self._ledger = Ledger.write(self._folder, files) if files else None
+
     def compact(self) -> None:
+        if self._ledger:  # the name of a file whose documents were deleted goes too
+            keys = {
+                k for p in self._parts for k in np.unique(p.segment.origins[p.live(), 0]).tolist()
+            }
+            self.record_files(
+                {n: seen for n, seen in self._ledger.files().items() if seen.key in keys}
+            )
         for run in reversed(compaction(self._parts)):
             self._rewrite(run)
         if self.semantics and self.semantics.changed:
@@ -87,7 +102,7 @@ class Commit:
             semantics, parts = bring_up_to_date(semantics, parts, self._folder, self._threads)
         else:
             parts = [part._replace(vectors=None) for part in parts]
-        result = Snapshot(parts, self.analyzer, semantics)
+        result = Snapshot(parts, self.analyzer, semantics, self._ledger)
         return self._base if result.to_json() == self._base.to_json() else result
 
     def _forget_model(self) -> None:
@@ -109,29 +124,35 @@ class Commit:
 
         def records() -> Iterator[Record]:
             for part in self._parts[run]:
-                read_file(self._folder, part.segment.entry, verify=True)  # never copy damage
+                verify_file(part.segment.file, part.segment.entry)  # never copy damage
                 yield from part.records()
 
         segments = build_segments(records(), self._folder, self.analyzer, self._threads, False)
         self._parts[run] = map(Part, segments)
 
 
-@contextmanager
-def committing(
-    folder: Folder, known: Snapshot, threads: int, on_published: Callable[[Snapshot], None]
-) -> Iterator[Commit]:
-    """Hold the writer's lock around a commit, and publish it unless something is raised."""
-    with folder.lock():
-        base = Snapshot.load(folder, known)
-        commit = Commit(folder, base, threads)
+class Writer:
+    """Makes commits, one after another. Whoever has one must hold the folder's lock."""
+
+    def __init__(
+        self, folder: Folder, known: Snapshot, threads: int, on_commit: Callable[[Snapshot], None]
+    ) -> None:
+        self._folder, self.threads, self._on_commit = folder, threads, on_commit
+        self.snapshot = Snapshot.load(folder, known)
+
+    @contextmanager
+    def commit(self) -> Iterator[Commit]:
+        """It is published at the end, unless something is raised."""
+        commit = Commit(self._folder, self.snapshot, self.threads)
         try:
             yield commit
             result = commit.finish()
         except BaseException:
-            sweep(folder, base.files())
+            sweep(self._folder, self.snapshot.files())
             raise
         # If this fails, either manifest may be the one that lasts, so the files of both stay.
-        if result is not base:
-            result.publish(folder)
-        on_published(result)
-        sweep(folder, result.files())
+        if result is not self.snapshot:
+            result.publish(self._folder)
+        self.snapshot = result
+        self._on_commit(result)
+        sweep(self._folder, result.files())

@@ -1,4 +1,4 @@
-"""Documents as users see them, and as the five byte strings that a segment stores."""
+"""Documents as users see them, and as the six byte strings that a segment stores."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
@@ -8,9 +8,9 @@ from typing import Any, NamedTuple
 import xxhash
 
 from vicinal.errors import DocumentError, InputError, describe
-from vicinal.kernels.strings import decode, encode
 from vicinal.store.values import read_value, value_writer
 from vicinal.text.splitting import split_passages
+from vicinal.utf8 import decode, encode
 
 LONGEST_ID = 4096  # bytes, as are the next two
 LONGEST_TITLE = 1 << 14
@@ -38,9 +38,11 @@ class Document:
     passages: tuple[Passage, ...] = ()
 
 
-#: Id, title, text, metadata and layout. A layout lists each passage's first and last byte and its
-#: place; it is empty where the whole text is one passage with no place.
-Record = tuple[bytes, bytes, bytes, bytes, bytes]
+#: Id, title, text, metadata, layout and origin. A layout lists each passage's first and last byte
+#: and its place; it is empty where the whole text is one passage with no place. An origin is the
+#: key of the file that it was read from and a digest of the record, eight bytes each; or is empty.
+Record = tuple[bytes, bytes, bytes, bytes, bytes, bytes]
+FIELDS = 6
 DocumentLike = str | Mapping[str, Any] | Document
 
 _ABSENT: Any = object()
@@ -51,13 +53,13 @@ def to_records(documents: Iterable[DocumentLike], split: bool) -> Iterator[Recor
     write = value_writer()
     for number, document in enumerate(documents, 1):
         try:
-            yield _to_record(document, split, write)
+            yield to_record(document, split, write)
         except InputError as error:
             raise DocumentError(number, str(error)) from None
 
 
 def from_record(record: Record) -> Document:
-    id_, title, text, metadata, layout = record
+    id_, title, text, metadata, layout, _ = record
     whole = decode(text)
     passages = [Passage(whole)]
     if layout:
@@ -74,7 +76,7 @@ def id_bytes(id_: object) -> bytes:
     return encode(id_)
 
 
-def _to_record(document: object, split: bool, write: Callable[[Any], bytes]) -> Record:
+def to_record(document: object, split: bool, write: Callable[[Any], bytes]) -> Record:
     # This runs once a document with the GIL held, so the usual case takes the fewest steps.
     if type(document) is dict or isinstance(document, Mapping):
         fields = dict(document)
@@ -115,7 +117,7 @@ def _to_record(document: object, split: bool, write: Callable[[Any], bytes]) -> 
         )
     if heading or len(body) + len(metadata) > LARGEST_DOCUMENT:
         _check_size(heading, len(body) + len(metadata), len(places) if layout else 1)
-    return key, heading, body, metadata, layout
+    return key, heading, body, metadata, layout, b""
 
 
 def _check_size(title: bytes, size: int, passages: int) -> None:

@@ -3,10 +3,8 @@
 import re
 from collections.abc import Callable
 from contextlib import suppress
-from datetime import date, datetime
 from typing import NoReturn
 
-from vicinal.collection.columns import ISO_DATE
 from vicinal.collection.conditions import (
     DEEPEST,
     All,
@@ -16,6 +14,7 @@ from vicinal.collection.conditions import (
     compare,
 )
 from vicinal.errors import InputError
+from vicinal.text.dates import read_dates
 
 _TOKEN = re.compile(
     r"""
@@ -127,6 +126,10 @@ def _readings(word: str, is_ordered: bool = False) -> list[object]:
     with suppress(ValueError):
         if _NUMBER.fullmatch(word):
             return [int(word) if word.lstrip("+-").isdigit() else float(word), *as_text]
-        if found := ISO_DATE.match(word):
-            return [(date if found[0] == word else datetime).fromisoformat(word), *as_text]
+    if word[0] not in "\"'" and (dates := read_dates(word)):
+        if len(meant := set(filter(None, dates))) > 1:
+            raise InputError(
+                f"{word} in the filter can be read in two ways; write it as 2024-12-31"
+            )
+        return [*meant, *as_text]
     return [_unquoted(word)]

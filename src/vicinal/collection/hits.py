@@ -42,6 +42,11 @@ class Hit:
         return self.document.metadata
 
     @property
+    def file(self) -> str | None:
+        """The file that it was synced from, if any."""
+        return self._ranker.snapshot.file_of(self._number)
+
+    @property
     def passage(self) -> Passage:
         """The passage that gave the document its score."""
         first = self._ranker.passages.of(self._number).start
@@ -60,8 +65,11 @@ class Hit:
     @cached_property
     def snippet(self) -> Snippet:
         """The best stretch of the best passage, with the matches in `.highlights`."""
+        return self.snippet_of(self.passage)
+
+    def snippet_of(self, passage: Passage) -> Snippet:
         analyzer = self._ranker.snapshot.analyzer
-        return make_snippet(self.passage.text, set(self._hits._plan.terms), analyzer)
+        return make_snippet(passage.text, set(self._hits._plan.terms), analyzer)
 
     @property
     def _ranker(self) -> Ranker:

@@ -10,7 +10,6 @@ from vicinal.collection.snapshot import Snapshot
 from vicinal.collection.space import Space
 from vicinal.errors import InputError
 from vicinal.kernels.distances import unit_rows
-from vicinal.kernels.strings import encode
 from vicinal.kernels.topk import NO_KEY, split_keys
 from vicinal.kernels.types import F32, I64
 from vicinal.postings.collecting import Scope, top_keys_of
@@ -18,6 +17,7 @@ from vicinal.postings.passages import Passages
 from vicinal.postings.plans import Plan
 from vicinal.postings.searcher import Searcher
 from vicinal.text.analyzer import PREFIX
+from vicinal.utf8 import encode
 
 MODES = ("keyword", "semantic", "hybrid")
 NO_VECTORS = "this needs vectors, and the collection has none; reindex it with semantic lsi"
@@ -60,7 +60,7 @@ class Scorer:
             if not manner.feedback:
                 return question
             examples, weights, _ = self._examples(question)
-            texts = map(self._text_of, examples.tolist())
+            texts = map(self.text_of, examples.tolist())
             return question._replace(plan=feedback.expanded(plan, texts, weights, self._searcher))
         vector = self.space.vector_of_terms(self._spelled_out(plan.terms))
         if manner.mode == "semantic":
@@ -101,7 +101,7 @@ class Scorer:
         most = meaning_share * self.space.cosines(vector, near[-1:]).max(initial=0) + _ROUNDING
         while True:
             depth = min(_DEEPER * depth, self._passages.documents + 1)
-            found, bm25 = self._hits(plan, depth, scope) if keyword_share else (near[:0], near[:0])
+            found, bm25 = self.hits(plan, depth, scope) if keyword_share else (near[:0], near[:0])
             passages = np.union1d(near, self._passages.of_all(self._passages.owners_of(found)))
             keys = top_keys_of(passages, self.scores(question, passages), self._passages.owners, k)
             if len(found) < depth or most + keyword_share * bm25[-1] < split_keys(keys)[1][-1]:
@@ -128,7 +128,8 @@ class Scorer:
                 return near
             count *= 4
 
-    def _hits(self, plan: Plan, k: int, scope: Scope) -> tuple[I64, F32]:
+    def hits(self, plan: Plan, k: int, scope: Scope) -> tuple[I64, F32]:
+        """The best passages by words alone, and their scores."""
         keys = self._searcher.run_plan(plan, k, scope)
         return split_keys(keys[keys != NO_KEY])
 
@@ -147,7 +148,7 @@ class Scorer:
         passages, scores = split_keys(keys[keys != NO_KEY])
         return passages, feedback.example_weights(scores), float(scores.max(initial=0))
 
-    def _text_of(self, passage: int) -> str:
+    def text_of(self, passage: int) -> str:
         number = self._passages.owner(passage)
         document = self._snapshot.document(number)
         text = document.passages[passage - self._passages.of(number).start].text

@@ -10,14 +10,18 @@ import numpy as np
 from vicinal.collection.columns import Columns
 from vicinal.collection.documents import Document, Record, from_record
 from vicinal.collection.vectors import Vectors
-from vicinal.kernels.strings import decode
-from vicinal.kernels.types import U32, Mask
+from vicinal.kernels.strings import Strings
+from vicinal.kernels.types import I64, U32, Mask
 from vicinal.postings.index import Index
 from vicinal.store.arrays import parsing
 from vicinal.store.files import FileEntry, read_file, write_file
 from vicinal.store.folders import Folder
 from vicinal.store.records import Records
 from vicinal.text.characters import Script
+from vicinal.text.spellings import Spellings
+from vicinal.utf8 import decode
+
+ORIGIN_SIZE = 16
 
 
 class Segment:
@@ -61,23 +65,39 @@ class Segment:
     def columns(self) -> Columns:
         return Columns(self.file.name, self.ids.strings, self._texts, self._metadata)
 
+    @cached_property
+    def spellings(self) -> Spellings:
+        return Spellings(self.file.strings("words"))
+
+    @cached_property
+    def origins(self) -> I64:
+        """For each document, the key of its file and its digest; or zeros."""
+        if "origins" not in self.file:
+            return np.zeros((self.size, 2), np.int64)
+        origins = self.file.array("origins", np.int64, 2)
+        self.file.require(origins.shape == (self.size, 2), "its origins do not fit its documents")
+        return origins
+
     def document(self, row: int) -> Document:
-        title, text = self._texts.pair(2 * row)
+        id_, (title, text) = self.ids.strings.at(row), self._texts.pair(2 * row)
         with parsing(self.file.name):
-            return from_record(
-                (self.ids.strings.at(row), title, text, self._metadata[row], self._layouts[row])
-            )
+            return from_record((id_, title, text, self._metadata[row], self._layouts[row], b""))
 
     def records(self) -> Iterator[Record]:
-        texts = self._texts.read_all().to_list()
-        return zip(
-            self.ids.strings.to_list(),
-            texts[::2],
-            texts[1::2],
-            self._metadata.read_all().to_list(),
-            self._layouts.read_all().to_list(),
-            strict=True,
+        origins = [b""] * self.size
+        if "origins" in self.file:
+            origins = self.origins.view(f"V{ORIGIN_SIZE}").ravel().tolist()
+        texts, metadata, layouts = map(
+            Records.read_all, (self._texts, self._metadata, self._layouts)
         )
+        return records_of(self.ids.strings.to_list(), texts, metadata, layouts, origins)
+
+
+def records_of(
+    ids: list[bytes], texts: Strings, metadata: Strings, layouts: Strings, origins: list[bytes]
+) -> Iterator[Record]:
+    both, others = texts.to_list(), (metadata.to_list(), layouts.to_list(), origins)
+    return zip(ids, both[::2], both[1::2], *others, strict=True)
 
 
 class Part(NamedTuple):

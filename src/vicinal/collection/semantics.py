@@ -11,13 +11,14 @@ from vicinal.features.weighting import Weighting
 from vicinal.kernels.distances import unit_rows
 from vicinal.kernels.hashing import StringSet, find_strings
 from vicinal.kernels.rows import Rows
-from vicinal.kernels.strings import decode, encode, pack
+from vicinal.kernels.strings import pack
 from vicinal.kernels.types import F32
 from vicinal.mapping.products import Panel, multiply
 from vicinal.mapping.topics import Topic, topics_of
 from vicinal.postings.reading import Reader
 from vicinal.store.files import FileEntry, read_file
 from vicinal.store.folders import Folder
+from vicinal.utf8 import decode, encode
 
 #: The length of every vector. A small collection leaves the last coordinates zero.
 DIMENSIONS = 192

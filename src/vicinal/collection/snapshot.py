@@ -1,10 +1,11 @@
 """A snapshot: the collection as one commit left it. It never changes, so readers need no lock."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 from vicinal.collection.documents import Document
-from vicinal.collection.segment import Part
+from vicinal.collection.ledger import Ledger
+from vicinal.collection.segment import Part, Segment
 from vicinal.collection.semantics import Semantics
 from vicinal.errors import DamagedError, StoreError
 from vicinal.kernels.hashing import find_strings
@@ -20,9 +21,14 @@ class Snapshot:
     """Documents are numbered through the segments in order, deleted ones included."""
 
     def __init__(
-        self, parts: Sequence[Part], analyzer: Analyzer, semantics: Semantics | None
+        self,
+        parts: Sequence[Part],
+        analyzer: Analyzer,
+        semantics: Semantics | None,
+        ledger: Ledger | None = None,
     ) -> None:
         self.parts, self.analyzer, self.semantics = tuple(parts), analyzer, semantics
+        self.ledger = ledger
         self.size = sum(part.live_count for part in parts)
         self.bases = bounds_of([part.segment.size for part in parts])
 
@@ -58,25 +64,28 @@ class Snapshot:
             semantics = saved and Semantics.from_json(folder, saved, model)
             if any(bool(part.vectors) != bool(semantics and semantics.model) for part in parts):
                 raise LookupError("vectors")
+            ledger = previous.ledger if previous else None
+            if (entry := content["ledger"] and FileEntry(*content["ledger"])) != (
+                ledger and ledger.entry
+            ):
+                ledger = entry and Ledger(folder, entry)
             if previous and previous.analyzer.to_json() == content["analyzer"]:
-                return cls(parts, previous.analyzer, semantics)
-            return cls(parts, Analyzer.from_json(content["analyzer"]), semantics)
+                return cls(parts, previous.analyzer, semantics, ledger)
+            return cls(parts, Analyzer.from_json(content["analyzer"]), semantics, ledger)
 
     def to_json(self) -> dict[str, Any]:
         return {
             "analyzer": self.analyzer.to_json(),
             "semantic": self.semantics and self.semantics.to_json(),
             "segments": [part.entries() for part in self.parts],
+            "ledger": self.ledger and self.ledger.entry,
         }
 
     def publish(self, folder: Folder) -> None:
         write_manifest(folder, self.to_json())
 
-    def files(self) -> Iterator[FileEntry]:
-        for part in self.parts:
-            yield from filter(None, part.entries().values())
-        if self.semantics and self.semantics.model:
-            yield self.semantics.model.entry
+    def files(self) -> list[FileEntry]:
+        return files_in(self.to_json())
 
     def languages(self) -> dict[str, str]:
         used = {script: code for p in self.parts for script, code in p.segment.languages.items()}
@@ -110,5 +119,22 @@ class Snapshot:
         return None
 
     def document(self, number: int) -> Document:
-        segment = int(self.bases.searchsorted(number, "right")) - 1
-        return self.parts[segment].segment.document(number - int(self.bases[segment]))
+        segment, row = self._locate(number)
+        return segment.document(row)
+
+    def file_of(self, number: int) -> str | None:
+        """The name of the file that a document was read from."""
+        segment, row = self._locate(number)
+        key = int(segment.origins[row, 0])
+        return self.ledger.name_of(key) if key and self.ledger else None
+
+    def _locate(self, number: int) -> tuple[Segment, int]:
+        at = int(self.bases.searchsorted(number, "right")) - 1
+        return self.parts[at].segment, number - int(self.bases[at])
+
+
+def files_in(content: dict[str, Any]) -> list[FileEntry]:
+    """Those that a manifest names."""
+    listed = [entry for part in content["segments"] for entry in part.values()]
+    listed += [content["semantic"] and content["semantic"]["model"], content["ledger"]]
+    return [FileEntry(*entry) for entry in listed if entry]

@@ -49,7 +49,7 @@ class Space:
         spans = zip(self._stored, pairwise(self._bases.tolist()), strict=True)
         passages, distances = [], []
         for stored, (first, last) in spans:
-            found = stored.nearest(vector, count, mask[first:last])
+            found = stored.neighbours.search(vector, count, 1, allowed=mask[first:last])
             passages.append(first + found.ids)
             distances.append(found.distances)
         return np.concatenate(passages)[np.concatenate(distances).argsort(stable=True)[:count]]

@@ -4,9 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from vicinal.kernels.types import F32, I64, Mask
-from vicinal.neighbors import Flat, Graph, Neighbors
-from vicinal.store.arrays import ArrayFile
+from vicinal.kernels.types import F32, I64
+from vicinal.neighbors import Flat, Graph
 from vicinal.store.files import FileEntry, read_file, write_file
 from vicinal.store.folders import Folder
 
@@ -20,14 +19,6 @@ class Stored(NamedTuple):
     neighbours: Flat | Graph
     vectors: F32  # perhaps with one more column, for the blank ones
     blank: I64  # the rows that are zero
-    file: ArrayFile
-
-    def nearest(self, vector: F32, count: int, allowed: Mask) -> Neighbors:
-        found = self.neighbours.search(vector, count, 1, allowed=allowed)
-        self.file.require(
-            found.ids.max(initial=0) < len(allowed), "it has values that are no numbers"
-        )
-        return found
 
 
 class Vectors:
@@ -58,5 +49,5 @@ class Vectors:
                 and ((blank >= 0) & (blank < passages)).all(),
                 "it does not fit its segment",
             )
-            self._stored = Stored(index, vectors, blank, file)
+            self._stored = Stored(index, vectors, blank)
         return self._stored

@@ -30,9 +30,7 @@ def read_beir(folder: Path, split: str = "test") -> JudgedSet:
     corpus = _find(folder, "corpus.jsonl")
     names = [f"qrels/{split}.tsv", "qrels.tsv" if split == "test" else f"qrels-{split}.tsv"]
     graded, path = _find(folder, *names), _find(folder, "queries.jsonl")
-    rows = [
-        (str(r.get("_id", r.get("id"))), line, r) for line, r in read_documents(path, path.name)
-    ]
+    rows = [(str(r["id"]), line, r) for line, r in read_documents(path)]
     judgements, queries = _read_judgements(graded, {id_ for id_, _, _ in rows}), dict[str, str]()
     for id_, line, row in rows:
         if id_ in judgements:

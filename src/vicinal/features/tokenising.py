@@ -9,12 +9,13 @@ import numpy as np
 from vicinal.errors import DocumentError, InputError, describe, iterable
 from vicinal.features.recipes import Recipe
 from vicinal.kernels.hashing import StringSet, find_strings, number_strings
-from vicinal.kernels.strings import bounds_of, decode, encode, pack
+from vicinal.kernels.strings import bounds_of, pack
 from vicinal.kernels.types import U32, Mask
 from vicinal.text.analyzer import Analyzer
 from vicinal.text.corpus import Corpus, CorpusReader, terms_of_words
 from vicinal.text.guessing import ENOUGH_WORDS, guess_language
 from vicinal.text.runs import RUNS, table_of
+from vicinal.utf8 import decode, encode
 
 LARGEST_TEXT = 1 << 28  # characters, or tokens
 

@@ -18,12 +18,13 @@ from vicinal.features.tokenising import Batch, Tokeniser, checked_documents
 from vicinal.features.weighting import IDF, Weighting
 from vicinal.kernels.hashing import StringSet, find_strings, number_strings
 from vicinal.kernels.rows import Rows, stack
-from vicinal.kernels.strings import decode, encode, pack
+from vicinal.kernels.strings import pack
 from vicinal.kernels.types import I64, U32, Floats
 from vicinal.lazy import Repeatable
 from vicinal.store.arrays import ArrayFile, Arrays, prefixed
 from vicinal.store.objects import Saveable
 from vicinal.text.analyzer import Analyzer
+from vicinal.utf8 import decode, encode
 
 Documents = Iterable[str] | Iterable[Iterable[str]]
 

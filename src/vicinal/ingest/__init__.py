@@ -1,6 +1,13 @@
-"""Filling a collection from files and folders."""
+"""Keeping a collection in step with files and folders."""
 
-from vicinal.ingest.adding import add_files, creating
-from vicinal.ingest.sources import Source, find_sources, legible
+from typing import TYPE_CHECKING
 
-__all__ = ["Source", "add_files", "creating", "find_sources", "legible"]
+from vicinal.lazy import lazy_names
+
+if TYPE_CHECKING:
+    from vicinal.ingest.syncing import Outcome, sync
+
+__all__ = ["Outcome", "sync"]
+
+# Worker processes import this package, and should not wait for Numba.
+__getattr__ = lazy_names(__name__, dict.fromkeys(__all__, "syncing"))

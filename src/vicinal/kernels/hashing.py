@@ -57,6 +57,9 @@ class GrowingSet:
     def strings(self) -> Strings:
         return Strings(self._known.data, self._known.bounds[: self.count + 1])
 
+    def find(self, wanted: Strings) -> I64:
+        return find_strings(self._known, wanted)
+
     def add(self, spans: Spans) -> U32:
         numbers = np.empty(len(spans.starts), np.uint32)
         room = self.count + len(numbers)

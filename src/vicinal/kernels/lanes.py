@@ -131,9 +131,9 @@ def add_product(_: Any, total: Any, factor: Any, lanes: Any) -> Any:
 @operation
 def sum_lanes(_: Any, lanes: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        total, add = arguments[0], builder.fadd if lanes.item in types.real_domain else builder.add
+        total = arguments[0]
         while (half := total.type.count // 2) > 0:
-            total = add(*split_vector(builder, total, half))
+            total = builder.fadd(*split_vector(builder, total, half))
         return builder.extract_element(total, ir.IntType(32)(0))
 
     return lanes.item(lanes), emit

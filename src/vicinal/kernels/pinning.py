@@ -7,7 +7,7 @@ it back from its address. That also lets a kernel take the records of any number
 
 from collections.abc import Iterator
 from itertools import count
-from typing import Any, Generic, Protocol, TypeVar, cast
+from typing import Any, Generic, NoReturn, Protocol, TypeVar, cast
 
 import numba
 import numpy as np
@@ -27,6 +27,9 @@ class Pinned(Generic[Record]):
         self.records = records
         self._cells = np.array([cell for r in records for cell in _cells(r, type(r))], np.int64)
         self.address: int = self._cells.ctypes.data
+
+    def __reduce__(self) -> NoReturn:
+        raise TypeError("a copy of this would point into the memory of the original")
 
 
 def _cells(value: Any, kind: Any) -> Iterator[int]:

@@ -60,15 +60,6 @@ class Strings(NamedTuple):
         return [whole[start:end] for start, end in pairwise(self.bounds.tolist())]
 
 
-def encode(text: str) -> bytes:
-    """UTF-8, extended to the lone surrogates that cut-off JSON and odd file names bring."""
-    return text.encode("utf-8", "surrogatepass")
-
-
-def decode(data: bytes | bytearray | memoryview) -> str:
-    return str(data, "utf-8", "surrogatepass")
-
-
 def padded(data: bytes) -> U8:
     # Writable, like every array given to a kernel: a read-only one would be compiled for anew.
     return np.frombuffer(bytearray(data + PADDING), np.uint8)

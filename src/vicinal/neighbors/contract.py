@@ -1,16 +1,17 @@
 """`Index`: what every neighbour index does, and all of it that does not depend on the structure."""
 
 from abc import ABC, abstractmethod
+from contextlib import suppress
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from vicinal.errors import InputError, describe, number, one_of, positive
+from vicinal.errors import DamagedError, InputError, describe, number, one_of, positive
 from vicinal.kernels.threads import thread_count
 from vicinal.kernels.types import F32, I64, Mask
-from vicinal.neighbors.metrics import COSINE, METRICS, key_within, read_keys
-from vicinal.neighbors.vectors import checked, is_sparse, zero_rows_of
-from vicinal.store.arrays import ArrayFile, Arrays, parsing
+from vicinal.neighbors.metrics import COSINE, METRICS, NO_ROW, key_within, read_keys
+from vicinal.neighbors.vectors import checked, is_sparse, which_are_zero
+from vicinal.store.arrays import ArrayFile, Arrays, lay_out, parsing
 from vicinal.store.folders import PathLike
 from vicinal.store.objects import open_object, save_object
 
@@ -36,10 +37,11 @@ class Request(NamedTuple):
 
 
 class Index(ABC):
-    """Make one with `build` or `load`. It never changes, so threads may share it."""
+    """Make one with `build` or `load`. Its rows never change, so threads may share it."""
 
     def __init__(self, metric: str, size: int, dimensions: int) -> None:
         self.metric, self.dimensions, self._size = metric, dimensions, size
+        self._file_name = "the index"
         self._metric = METRICS.index(one_of("metric", metric, METRICS))
 
     def search(
@@ -59,14 +61,15 @@ class Index(ABC):
         matrix, mask = self._queries(queries), self._mask(allowed)
         k = min(positive("k", k), self._size if allowed is None else int(np.count_nonzero(mask)))
         effort = None if effort is None else min(positive("effort", effort), EXACT)
-        return shaped(self._keys(matrix, k, np.inf, mask, threads, effort), queries)
+        return self._shaped(self._keys(matrix, k, np.inf, mask, threads, effort), queries)
 
     def within(
         self, queries: Any, radius: float, threads: int | None = None, *, allowed: Any = None
     ) -> Neighbors | list[Neighbors]:
         """The rows at a distance of `radius` or less: for one vector, or for each of many."""
         matrix, mask = self._queries(queries), self._mask(allowed)
-        limit = key_within(radius := number("radius", radius))
+        radius = radius if radius == np.inf else number("radius", radius)
+        limit = key_within(radius)
         found: dict[int, Neighbors] = {}
         pending, k = np.arange(matrix.shape[0]), _FIRST_RANGE
         while len(pending):
@@ -74,7 +77,7 @@ class Index(ABC):
             keys = self._keys(matrix[pending], room, radius, mask, threads, EXACT)
             is_whole = keys[:, -1] == limit
             for query, row in zip(pending[is_whole].tolist(), keys[is_whole], strict=True):
-                found[query] = _neighbors(row[row != limit])
+                found[query] = self._neighbors(row[row != limit])
             pending, k = pending[~is_whole], 16 * k
         return found[0] if np.ndim(queries) == 1 else [found[i] for i in range(len(found))]
 
@@ -99,8 +102,12 @@ class Index(ABC):
             index = cls(
                 file.notes["metric"], int(file.notes["size"]), int(file.notes["dimensions"])
             )
+            index._file_name = file.name
             index._restore(file)
         return index
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _from_bytes, (type(self), b"".join(lay_out(*self.contents())))
 
     def __len__(self) -> int:
         return self._size
@@ -138,11 +145,22 @@ class Index(ABC):
 
     def _answer_zero_queries(self, matrix: Any, keys: I64, mask: Mask, radius: float) -> None:
         """Under cosine, every row is at distance 1 from a zero vector."""
-        if self._metric == COSINE and (is_zero := zero_rows_of(matrix)) is not None:
+        if self._metric == COSINE and (is_zero := which_are_zero(matrix)) is not None:
             rows = np.flatnonzero(mask) if len(mask) else np.arange(self._size)
-            first = rows[: keys.shape[1] * (radius >= 1)]
+            first = rows[: keys.shape[1]] if radius >= 1 else rows[:0]
             keys[is_zero] = key_within(radius)
-            keys[is_zero, : len(first)] = key_within(1.0) >> 32 << 32 | first
+            keys[is_zero, : len(first)] = key_within(1.0) - NO_ROW + first
+
+    def _shaped(self, keys: I64, queries: Any) -> Neighbors:
+        """The answer to queries as they were given: one vector, or a matrix."""
+        return self._neighbors(keys[0] if np.ndim(queries) == 1 else keys)
+
+    def _neighbors(self, keys: I64) -> Neighbors:
+        """The keys become the ids."""
+        distances = np.empty(keys.shape, np.float32)
+        if read_keys(keys.ravel(), distances.ravel()) >= self._size:
+            raise DamagedError(self._file_name, "it has values that are no numbers")
+        return Neighbors(keys, distances)
 
     def _queries(self, queries: Any) -> Any:
         matrix = checked("queries", queries)
@@ -155,10 +173,19 @@ class Index(ABC):
     def _mask(self, allowed: Any) -> Mask:
         if allowed is None:
             return _ALL
-        mask: Mask = np.require(allowed, requirements=["C", "W"])
-        if mask.dtype != np.bool_ or mask.shape != (self._size,):
-            raise InputError(f"allowed must be {self._size} booleans, not {describe(allowed)}")
-        return mask
+        with suppress(ValueError):  # which a ragged list gives
+            if (mask := np.asarray(allowed)).dtype == np.bool_ and mask.shape == (self._size,):
+                return mask if mask.flags.carray else mask.copy()
+        given = (
+            f"{allowed.dtype} of shape {allowed.shape}"
+            if isinstance(allowed, np.ndarray)
+            else describe(allowed)
+        )
+        raise InputError(f"allowed must be {self._size} booleans, not {given}")
+
+
+def _from_bytes(kind: type[Index], content: bytes) -> Index:
+    return kind.from_file(ArrayFile("a copy of an index", bytearray(content)))
 
 
 def checked_rows(vectors: Any) -> Any:
@@ -167,15 +194,3 @@ def checked_rows(vectors: Any) -> Any:
     if not is_sparse(vectors) and np.ndim(vectors) != 2:
         raise InputError("vectors must be a matrix, with a row for each")
     return matrix
-
-
-def shaped(keys: I64, queries: Any) -> Neighbors:
-    """The answer to queries as they were given: one vector, or a matrix."""
-    return _neighbors(keys[0] if np.ndim(queries) == 1 else keys)
-
-
-def _neighbors(keys: I64) -> Neighbors:
-    """The keys become the ids."""
-    distances = np.empty(keys.shape, np.float32)
-    read_keys(keys.ravel(), distances.ravel())
-    return Neighbors(keys, distances)

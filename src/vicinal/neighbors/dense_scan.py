@@ -41,6 +41,8 @@ TILE = SUMS  # rows, whose codes take turns four bytes at a time
 
 _QUERIES = 256  # share one reading of the codes
 _AHEAD = 2048  # bytes of codes
+_SAMPLE = 2048
+_OUTLIERS = 20  # one row in this many may be one
 _ZERO = 64  # a query's codes must not be negative, so they count from here
 _SLACK = 2.0**-30  # covers all rounding in float64
 
@@ -57,7 +59,7 @@ class DenseScan(NamedTuple):
     @classmethod
     def of(cls, matrix: Floats, metric: int, threads: int) -> "DenseScan":
         vectors = on_sphere(matrix) if metric == COSINE else np.array(matrix, order="C")
-        mean = vectors.sum(axis=0, dtype=float) / (len(vectors) or 1)
+        mean = _trimmed_mean(vectors)
         sizes = _sizes(*vectors.shape)
         scan = cls(vectors, mean, aligned_zeros(sizes[0], np.int8), np.zeros(sizes[1]))
 
@@ -105,6 +107,15 @@ class _Queries(NamedTuple):
     points: F64
     codes: U8  # query after query, and then room for a group
     facts: F64
+
+
+def _trimmed_mean(vectors: Floats) -> F64:
+    """Of a sample, and without its farthest rows: one outlier would make all codes coarse."""
+    sample = vectors[:: len(vectors) // _SAMPLE + 1].astype(float)
+    if len(sample) > _OUTLIERS:
+        gaps = abs(sample - sample.mean(axis=0)).max(axis=1)
+        sample = sample[gaps.argsort()[: len(sample) - len(sample) // _OUTLIERS]]
+    return np.asarray(sample.sum(axis=0) / (len(sample) or 1))
 
 
 def _padded(width: int) -> int:
@@ -176,7 +187,7 @@ def _scan(
     sums: I32,
     heaps: I64,
 ) -> None:
-    width = (len(scan.mean) + FOUR - 1) // FOUR * FOUR
+    width = len(queries.codes) // (len(heaps) + GROUP)
     for query in range(len(heaps)):
         limits[query] = bound(heaps[query], metric)
     for tile in range(0, len(scan.vectors), TILE):

@@ -1,5 +1,6 @@
 """Estimating how far the nodes of a sketch are from queries, and keeping the nearest in beams."""
 
+from collections import deque
 from typing import NamedTuple
 
 import numpy as np
@@ -82,6 +83,19 @@ class Desk:
         if len(self._keys) < (size := count * beam_size(places)):
             self._keys = aligned_zeros(size, np.int64)
         return self._keys[:size].reshape(count, -1)
+
+
+class Desks(deque[Desk]):
+    """Those that no thread is using. `take` one, and `append` it when done."""
+
+    def __init__(self, sketch: Sketch) -> None:
+        self._sketch = sketch
+
+    def take(self) -> Desk:
+        try:
+            return self.pop()
+        except IndexError:
+            return Desk(self._sketch)
 
 
 class Query(NamedTuple):

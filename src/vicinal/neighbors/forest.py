@@ -45,8 +45,8 @@ class Forest(Approximate):
         index._build(matrix, positive("trees", trees), recall, seed, threads)
         return index
 
-    def _arrange(self, draft: Draft, rng: np.random.Generator, threads: int, size: int) -> None:
-        self._trees = Pinned(grow(draft.heads, size, rng, threads))
+    def _arrange(self, draft: Draft, rng: np.random.Generator, threads: int, richness: int) -> None:
+        self._trees = Pinned(grow(draft.heads, richness, rng, threads))
 
     def _explore(self, desk: Desk, effort: int, beams: I64) -> None:
         trees = self._trees.records[0]

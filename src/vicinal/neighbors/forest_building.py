@@ -10,7 +10,7 @@ from vicinal.kernels.machine import signed, single, view
 from vicinal.kernels.threads import map_threads
 from vicinal.kernels.types import F32, I64, U32
 from vicinal.neighbors.estimating import MOST_FRESH
-from vicinal.neighbors.heads import head_distance, head_product, zero_rows
+from vicinal.neighbors.heads import aligned_rows, head_distance, head_product
 
 LEAF_SIZE = MOST_FRESH
 
@@ -43,7 +43,7 @@ def grow(heads: F32, count: int, rng: np.random.Generator, threads: int) -> Tree
         forks = _Forks.of(runs, heads.shape[1], rng)
 
         def work(some: I64, forks: _Forks = forks) -> None:
-            _split_all(heads, nodes, forks, some, zero_rows(2, heads.shape[1]))
+            _split_all(heads, nodes, forks, some, aligned_rows(2, heads.shape[1]))
 
         map_threads(work, np.array_split(np.arange(len(runs)), 8 * threads), threads)
         level = np.column_stack([runs[:, 0], forks.middles, forks.middles, runs[:, 1]])
@@ -67,7 +67,9 @@ class _Forks(NamedTuple):
     @classmethod
     def of(cls, runs: I64, width: int, rng: np.random.Generator) -> "_Forks":
         count, seeds = len(runs), rng.integers(1 << 62, size=len(runs))
-        return cls(runs, seeds, zero_rows(count, width), np.zeros(count, np.float32), seeds.copy())
+        return cls(
+            runs, seeds, aligned_rows(count, width), np.zeros(count, np.float32), seeds.copy()
+        )
 
 
 @kernel

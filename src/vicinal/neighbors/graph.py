@@ -1,6 +1,5 @@
 """`Graph`: approximate search by walking from neighbour to neighbour."""
 
-from copy import copy
 from typing import Any, Self
 
 import numpy as np
@@ -49,14 +48,15 @@ class Graph(Approximate):
         index._build(matrix, min(effort, len(matrix)), recall, seed, threads)
         return index
 
-    def _arrange(self, draft: Draft, rng: np.random.Generator, threads: int, size: int) -> None:
-        self._links = Pinned(link(draft, size, rng, threads))
+    def _arrange(self, draft: Draft, rng: np.random.Generator, threads: int, richness: int) -> None:
+        self._links = Pinned(link(draft, richness, rng, threads))
 
     def _explore(self, desk: Desk, effort: int, beams: I64) -> None:
         walk(desk.address, self._links.address, effort, beams)
 
     def _bypassing(self, nodes: I64) -> Self:
-        links, other = self._links.records[0], copy(self)
+        links, other = self._links.records[0], object.__new__(type(self))
+        vars(other).update(vars(self))
         edges = links.edges.reshape(-1, DEGREE).copy()
         edges[nodes] = nodes[:, None]
         other._links = Pinned(links._replace(edges=edges.ravel()))

@@ -4,8 +4,6 @@ This is Vamana (Subramanya and others, 2019), with nodes going in by batches. A 
 graph only as the last one left it, so threads have no say in the result.
 """
 
-from collections import deque
-
 import numpy as np
 
 from vicinal.kernels.compiler import helper, kernel
@@ -15,7 +13,7 @@ from vicinal.kernels.pinning import Pinned
 from vicinal.kernels.threads import map_threads, row_slices
 from vicinal.kernels.types import F32, I64, U32
 from vicinal.neighbors.beams import BLOCK, VACANT, clear, insert, measure_in, new_beam, node_of
-from vicinal.neighbors.estimating import QUERIES, Desk
+from vicinal.neighbors.estimating import QUERIES, Desks
 from vicinal.neighbors.graph_walking import Links, walk
 from vicinal.neighbors.heads import head_distance
 from vicinal.neighbors.sketch import Draft
@@ -51,7 +49,7 @@ class _Builder:
         self.edges = aligned_zeros(len(draft.heads) * _ROOM, np.uint32).reshape(-1, _ROOM)
         self.edges[:] = np.arange(len(draft.heads))[:, None]
         self._links = Pinned(Links(self.edges.ravel(), _ROOM, draft.entries))
-        self._desks = deque(Desk(draft.sketch) for _ in range(threads))
+        self._desks = Desks(draft.sketch)
 
     def insert(self, nodes: I64) -> None:
         parts = [nodes[part] for part in row_slices(len(nodes), QUERIES)]
@@ -73,7 +71,7 @@ class _Builder:
         map_threads(work, row_slices(len(bounds) - 1, 1024), self._threads)
 
     def _edges_for(self, nodes: I64) -> U32:
-        desk, own = self._desks.pop(), self.edges[nodes]
+        desk, own = self._desks.take(), self.edges[nodes]
         desk.scratch.heads[: len(nodes) * self._heads.shape[1]] = self._heads[nodes].ravel()
         beams = desk.beams(len(nodes), self._effort)
         walk(desk.address, self._links.address, self._effort, beams)

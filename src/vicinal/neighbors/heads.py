@@ -50,7 +50,7 @@ class Projection(NamedTuple):
         return cls(mean, np.array([scale]), Panels.of(turned))
 
     def heads(self, vectors: Floats, rows: I64, threads: int) -> F32:
-        heads = zero_rows(len(rows), len(self.axes.steps))
+        heads = aligned_rows(len(rows), len(self.axes.steps))
 
         def work(part: slice) -> None:
             points = vectors[rows[part]].astype(float)
@@ -78,7 +78,7 @@ def _width_needed(sample: F32, axes: F32) -> int:
     return -(-(needed + 2 * TRAILER) // STEP) * STEP
 
 
-def zero_rows(count: int, width: int) -> F32:
+def aligned_rows(count: int, width: int) -> F32:
     return aligned_zeros(count * width, np.float32).reshape(count, width)
 
 

@@ -8,7 +8,7 @@ from vicinal.errors import InputError, one_of, positive
 from vicinal.kernels.lanes import DOUBLES
 from vicinal.kernels.threads import map_threads, row_slices
 from vicinal.kernels.types import F64, I64
-from vicinal.neighbors.contract import Index, Neighbors, Request, checked_rows, shaped
+from vicinal.neighbors.contract import Index, Neighbors, Request, checked_rows
 from vicinal.neighbors.kd_building import Tree, node_count, split_all
 from vicinal.neighbors.kd_searching import backtrack, find_leaves, scan_leaves
 from vicinal.neighbors.metrics import COSINE, key_within
@@ -64,7 +64,7 @@ class KDTree(Index):
             leaves, measures = self._leaves(points), np.empty(DOUBLES)
             scan_leaves(self._tree, points, leaves, self._mask(None), self._metric, measures, heaps)
         self._answer_zero_queries(matrix, heaps, self._mask(None), np.inf)
-        return shaped(heaps, queries)
+        return self._shaped(heaps, queries)
 
     @property
     def root(self) -> Node | None:

@@ -15,19 +15,23 @@ from vicinal.kernels.types import F32, F64, I64, Floats
 
 METRICS = ("euclidean", "cosine", "inner-product")
 EUCLIDEAN, COSINE, INNER_PRODUCT = range(3)
+NO_ROW = 0xFFFFFFFF
 
 
 @kernel
 def key_within(distance: float) -> int:
     """A key that is worse than those of just the rows within this distance."""
-    return make_key(-single(distance + 0.0), 0xFFFFFFFF)
+    return make_key(-single(distance + 0.0), NO_ROW)
 
 
 @kernel
-def read_keys(keys: I64, distances: F32) -> None:
-    """Write their distances, and leave their rows in their place."""
+def read_keys(keys: I64, distances: F32) -> int:
+    """Write their distances, and leave their rows in their place. Returns the last row."""
+    last = -1
     for i in range(len(keys)):
         keys[i], distances[i] = key_row(keys[i]), 0 - key_score(keys[i])
+        last = max(last, keys[i])
+    return last
 
 
 @helper

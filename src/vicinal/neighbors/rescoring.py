@@ -35,7 +35,7 @@ def rescore(
         count = _allowed_nodes(sketch, beams[query], allowed)
         if count < max(heaps.shape[1], effort // 2):
             failed, count = failed | 1 << query, 0
-        beams[query, -1] = count
+        beams[query, -1] = count  # kept for the next loop, in a place that is free by now
     for query in range(len(beams)):
         following = beams[min(query + 1, len(beams) - 1)]
         for i in range(min(following[-1], _AHEAD)):

@@ -17,9 +17,9 @@ from vicinal.kernels.lanes import LANES, aligned_zeros
 from vicinal.kernels.machine import bits_float, float_bits, single, store_word, unsigned
 from vicinal.kernels.strings import bounds_of
 from vicinal.kernels.threads import map_threads, row_slices
-from vicinal.kernels.types import F32, F64, I64, U8, U32, Floats, Mask
+from vicinal.kernels.types import F32, F64, I64, U8, U32, Floats
 from vicinal.neighbors.grouping import distinct_rows, find_centres, nearest_centres
-from vicinal.neighbors.heads import STEP, TRAILER, Projection, head_product, zero_rows
+from vicinal.neighbors.heads import STEP, TRAILER, Projection, aligned_rows, head_product
 from vicinal.neighbors.panels import Panels
 from vicinal.store.arrays import ArrayFile, Arrays, prefixed
 
@@ -66,14 +66,6 @@ class Sketch(NamedTuple):
         )
         return cls(Projection(mean, scale, axes), centres, squares, codes, rows, firsts, width)
 
-    def hold_out(self, most: int) -> tuple[I64, U32, Mask]:
-        """A sample of the nodes, a row of each, and which rows belong to the other nodes."""
-        is_kept = np.ones(size := len(self.firsts) - 1, np.bool_)
-        nodes = np.random.default_rng(0).permutation(size)[: min(most, size // 16 + 1)]
-        is_kept[nodes], others = False, np.empty(len(self.rows), np.bool_)
-        others[self.rows] = is_kept.repeat(np.diff(self.firsts))
-        return nodes, self.rows[self.firsts[nodes]], others
-
     def for_inner_products(self) -> "Sketch":
         """In place. A row's length then has no part in an estimate."""
         self.squares[:] = self.codes.view(np.float32).reshape(-1, self.width // 8)[:, -1] = 0
@@ -96,7 +88,7 @@ class Draft(NamedTuple):
         cells, measures = nearest_centres(heads, centres, threads)
         used, cells = np.unique(cells, return_inverse=True)
         order = np.lexsort((measures, cells))
-        heads = heads.take(order, 0, zero_rows(*heads.shape), "clip")
+        heads = heads.take(order, 0, aligned_rows(*heads.shape), "clip")
         centres, cells, node_of = centres[used], cells[order], np.argsort(order)[group_of]
         sketch = Sketch(
             projection,
@@ -114,7 +106,10 @@ def _codes(heads: F32, centres: F32, cells: I64, threads: int) -> U8:
     codes: U8 = aligned_zeros(heads.size // 2, np.uint8)
 
     def work(nodes: slice) -> None:
-        own, (residual, levels) = codes.reshape(len(heads), -1)[nodes], zero_rows(2, heads.shape[1])
+        own, (residual, levels) = (
+            codes.reshape(len(heads), -1)[nodes],
+            aligned_rows(2, heads.shape[1]),
+        )
         _encode(heads[nodes], centres, cells[nodes], residual, levels, own)
 
     map_threads(work, row_slices(len(heads)), threads)

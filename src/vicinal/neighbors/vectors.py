@@ -24,8 +24,9 @@ def checked(name: str, given: Any) -> Any:
         matrix: Any = _canonical(given) if is_sparse(given) else np.array(given, copy=None, ndmin=2)
         if matrix.ndim != 2 or matrix.dtype.kind not in "biuf":
             raise ValueError
-    except ValueError:
-        raise InputError(f"{name} must be rows of numbers, not {describe(given)}") from None
+    except ValueError as error:
+        cause = f": {error}" if is_sparse(given) else ""
+        raise InputError(f"{name} must be rows of numbers, not {describe(given)}{cause}") from None
     if matrix.shape[1] == 0:
         raise InputError(f"{name} must have at least one dimension")
     kind = np.float32 if np.promote_types(matrix.dtype, np.float32) == np.float32 else np.float64
@@ -53,7 +54,7 @@ def _first_bad(values: Floats) -> int:
     return -1
 
 
-def zero_rows_of(matrix: Any) -> Mask | None:
+def which_are_zero(matrix: Any) -> Mask | None:
     """Which rows are all zeros, if any are."""
     if is_sparse(matrix):
         counts = matrix.count_nonzero(axis=1)
@@ -79,7 +80,9 @@ def as_points(queries: Any, is_cosine: bool, stored: np.dtype[Any], width: int) 
     """Queries in float64. One that equals a row gets the very values that were stored for it."""
     matrix = dense(queries)
     if is_cosine:
-        _scale_rows(matrix, matrix := np.zeros((len(matrix), width), stored))
+        units = np.zeros((len(matrix), width), stored)
+        _scale_rows(matrix, units)
+        matrix = units
     return matrix.astype(float, copy=False)
 
 
@@ -89,7 +92,7 @@ def on_sphere(vectors: Floats) -> Floats:
     A zero vector is at cosine distance 1 from all. So it goes to a further axis of its own, which
     is added if there is any.
     """
-    width = vectors.shape[1] + (zero_rows_of(vectors) is not None)
+    width = vectors.shape[1] + (which_are_zero(vectors) is not None)
     units = np.zeros((len(vectors), width), vectors.dtype)
     _scale_rows(vectors, units)
     return units

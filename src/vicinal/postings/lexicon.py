@@ -20,8 +20,6 @@ from vicinal.kernels.strings import (
     SEPARATOR,
     SEPARATOR_BYTE,
     append_bytes,
-    decode,
-    encode,
     find_byte,
 )
 from vicinal.kernels.types import I64, U8, U32
@@ -30,6 +28,7 @@ from vicinal.postings.scored import NO_ROOM, Lists, make_list_of, make_lists
 from vicinal.text.analyzer import PREFIX, STOP, Analyzer
 from vicinal.text.characters import CODE
 from vicinal.text.scanner import scan_keys, scan_words
+from vicinal.utf8 import decode, encode
 
 #: In a run of terms, marks the end of a query.
 END_OF_QUERY = -1

@@ -2,12 +2,12 @@
 
 from typing import NamedTuple
 
-from vicinal.kernels.strings import decode
 from vicinal.postings.syntax import Clause, parse
 from vicinal.text.analyzer import PREFIX, STOP, Analyzer
 from vicinal.text.characters import CODE, SCRIPT, Script
 from vicinal.text.folding import fold
 from vicinal.text.scanner import scan_with_words
+from vicinal.utf8 import decode
 
 #: Terms, each with its position relative to the others.
 Pattern = list[tuple[str, int]]

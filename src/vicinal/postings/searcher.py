@@ -4,6 +4,7 @@ from collections.abc import Callable, Collection, Sequence
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
+from numpy.typing import NDArray
 
 from vicinal.kernels.compiler import kernel, plain
 from vicinal.kernels.machine import signed
@@ -90,9 +91,14 @@ class Searcher:
         shares = (share.scores for share in self.term_scores(plan, passages))
         return sum(shares, np.zeros(len(passages), np.float32))
 
-    def idf(self, terms: list[str]) -> Floats:
+    def frequencies(self, terms: list[str]) -> NDArray[Any]:
+        """How many live passages have each term."""
         df = self._with_room(lambda lexicon: lexicon.lists.sizes[lexicon.named_terms(terms)])
-        return np.asarray(plain(bm25_idf)(df.astype(float), self.reader.shelf.live))
+        return np.asarray(df)
+
+    def idf(self, terms: list[str]) -> Floats:
+        df = self.frequencies(terms).astype(float)
+        return np.asarray(plain(bm25_idf)(df, self.reader.shelf.live))
 
     def count(self, term: str, passage: int) -> int:
         """How often a term occurs in a passage."""

@@ -1,32 +1,80 @@
-"""Files to documents. A reader yields each document, a dict, with its line (0: all of them)."""
+"""Files to documents. A reader yields each document, a dict, with its line (0: the whole file).
 
-from collections.abc import Callable, Iterator
+A reader, and the library behind it, is imported when a file needs it.
+"""
+
+import zlib
+from collections.abc import Hashable
+from functools import cache
+from importlib import import_module
 from pathlib import Path
-from typing import Any
+from typing import cast
 
-from vicinal.errors import SourceError
-from vicinal.readers.jsonl import read_jsonl
-from vicinal.readers.opening import OnProgress, without_gz
-from vicinal.readers.prose import read_markdown, read_plain
+from vicinal.errors import InputError, SourceError
+from vicinal.readers.reading import Documents, Options, Reading
 
-Documents = Iterator[tuple[int, dict[str, Any]]]
+__all__ = ["KNOWN_TYPES", "Options", "Reading", "is_readable", "manner_of", "read_documents"]
 
-_READERS: dict[str, Callable[[Path, str, OnProgress], Documents]] = {
-    ".txt": read_plain,
-    ".md": read_markdown,
-    ".markdown": read_markdown,
-    ".jsonl": read_jsonl,
-    ".ndjson": read_jsonl,
+_PROSE = {
+    ("prose", "read_plain"): ".txt .text",
+    ("prose", "read_markdown"): ".md .markdown",
+    ("prose", "read_rest"): ".rst .rst.txt",
+    ("webpages", "read_html"): ".html .htm .xhtml",
+    ("pdfs", "read_pdf"): ".pdf",
+    ("word_files", "read_docx"): ".docx",
 }
+_TABLES = {
+    ("delimited", "read_delimited"): ".csv .tsv",
+    ("workbooks", "read_workbook"): ".xlsx .xlsm .xls .ods",
+    ("json_files", "read_json"): ".json",
+    ("json_files", "read_json_lines"): ".jsonl .ndjson",
+    ("frames", "read_parquet"): ".parquet",
+}
+_READERS = {end: reader for reader, ends in (_PROSE | _TABLES).items() for end in ends.split()}
+_ENDINGS = tuple(sorted(_READERS, key=len, reverse=True))
+
 KNOWN_TYPES = f"{', '.join(_READERS)} (each also as .gz)"
 
 
-def is_readable(path: Path) -> bool:
-    return without_gz(path).suffix.lower() in _READERS
+def is_readable(name: str) -> bool:
+    return name.lower().removesuffix(".gz").endswith(_ENDINGS)
 
 
-def read_documents(path: Path, name: str, on_progress: OnProgress = None) -> Documents:
-    """The documents of a file. Their ids, where it gives none, are made from `name`."""
-    if not is_readable(path):
-        raise SourceError(path, None, f"vicinal reads only {KNOWN_TYPES}")
-    return _READERS[without_gz(path).suffix.lower()](path, name, on_progress)
+def manner_of(name: str, options: Options) -> int:
+    """A hash of all that decides a file's documents, besides its content and its name."""
+    return _manner(_READERS.get(_ending(name)), cast(Hashable, options))
+
+
+@cache
+def _manner(reader: tuple[str, str] | None, options: Hashable) -> int:
+    kind = reader and (_PROSE | _TABLES)[reader].split()[0]
+    return zlib.crc32(ascii((kind, options if reader in _TABLES else ())).encode())
+
+
+def title_from(name: str) -> str:
+    """The title of a file that has none of its own."""
+    base = name.rpartition("/")[2]
+    return base[: base.lower().rfind(_ending(base))] or base
+
+
+def read_documents(reading: Reading | Path) -> Documents:
+    """What is wrong with a file is raised as a `SourceError`."""
+    if isinstance(reading, Path):
+        reading = Reading(reading, reading.name)
+    ending = _ending(reading.path.name) if reading.path else ".jsonl"
+    if not ending:
+        raise SourceError(reading.shown, None, f"vicinal reads only {KNOWN_TYPES}")
+    module, function = _READERS[ending]
+    try:
+        for line, document in getattr(import_module(f"{__name__}.{module}"), function)(reading):
+            if not line and not document["title"]:
+                document["title"] = title_from(reading.name)
+            yield line, document
+    except SourceError:
+        raise
+    except InputError as error:
+        raise SourceError(reading.shown, None, str(error)) from None
+
+
+def _ending(name: str) -> str:
+    return next(filter(name.lower().removesuffix(".gz").endswith, _ENDINGS), "")

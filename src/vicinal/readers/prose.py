@@ -1,61 +1,62 @@
-"""Plain text and Markdown: one document a file, in passages that know their line and heading."""
+"""Plain text, Markdown and reST: one document a file, in passages that know their line."""
 
 import re
-from collections.abc import Iterable, Iterator
-from pathlib import Path
-from typing import Any, NamedTuple
+from collections.abc import Iterator
 
-from vicinal.readers.opening import OnProgress, read_text, without_gz
-from vicinal.text.splitting import split_passages
+from vicinal.readers.opening import read_text
+from vicinal.readers.outline import Mark, outlined, tidy
+from vicinal.readers.reading import Documents, Reading
 
-_LONGEST_HEADING = 300
-# Front matter and code fences are matched only so that the "headings" inside them are not.
-_BLOCKS = re.compile(
+_COLOUR = re.compile(r"\x1b\[[\d;]*[mK]")  # as in the saved output of a terminal
+# Front matter and code fences are matched so that the "headings" inside them are not.
+_MARKDOWN = re.compile(
     r"""
-      \A---[ \t]*\n (?s:.*?) ^---[ \t]*$
+      \A---[ \t]*\n (?P<matter>(?s:.*?)) ^---[ \t]*$
     | ^[ ]{0,3}(?P<fence>`{3,}+(?![^\n]*`)|~{3,}+) (?s:.*?) (?:\n[ ]{0,3}(?P=fence)[`~]*[ \t]*$|\Z)
     | ^[ ]{0,3}(?P<level>\#{1,6})[ \t]+(?P<heading>\S.*)
     | ^(?P<underlined>\w.*)\n(?P<rule>={2,}|-{2,})[ \t]*$
     """,
     re.VERBOSE | re.MULTILINE,
 )
+_TITLE_IN_MATTER = re.compile(r"""^title: *["']?(\w.*)""", re.MULTILINE | re.IGNORECASE)
+_REST = re.compile(
+    r"""
+    ^(?: (?P<over>[!-/:-@[-`{-~])(?P=over)++ [ \t]*\n [ ]* )?
+    (?P<heading>\S.*)\n
+    (?P<rule>(?P<under>[!-/:-@[-`{-~])(?P=under)++) [ \t]*$
+    """,
+    re.VERBOSE | re.MULTILINE,
+)
+_MARKUP = re.compile(r":[\w:]{1,30}:`[~!]?|[`*]+|\s#+$|\[(?=[^][]*\]\()|\]\([^()]*\)")
 
 
-class _Heading(NamedTuple):
-    start: int
-    end: int
-    text: str | None = None
-    is_top: bool = False
+def read_plain(reading: Reading) -> Documents:
+    yield outlined(reading.name, "", _COLOUR.sub("", read_text(reading)), [], has_lines=True)
 
 
-def read_plain(path: Path, name: str, _: OnProgress) -> Iterator[tuple[int, dict[str, Any]]]:
-    yield 0, _document(read_text(path), [], name)
-
-
-def read_markdown(path: Path, name: str, _: OnProgress) -> Iterator[tuple[int, dict[str, Any]]]:
-    text = read_text(path)
-    yield 0, _document(text, list(_headings(text)), name)
-
-
-def _headings(text: str) -> Iterator[_Heading]:
-    for found in _BLOCKS.finditer(text):
-        if heading := found["heading"] or found["underlined"]:
+def read_markdown(reading: Reading) -> Documents:
+    text, marks, title = read_text(reading), list[Mark](), ""
+    for found in _MARKDOWN.finditer(text):
+        if named := _TITLE_IN_MATTER.search(found["matter"] or ""):
+            title = named[1].rstrip("\"' ")
+        elif heading := found["heading"] or found["underlined"]:
             is_top = found["level"] == "#" or (found["rule"] or "").startswith("=")
-            shown = re.sub(r"\s#+$", "", heading[:_LONGEST_HEADING].rstrip()).rstrip()
-            yield _Heading(*found.span(), shown, is_top)
+            title = title or (_plain(heading) if is_top and not marks else "")
+            marks.append(Mark(*found.span(), _plain(heading)))
+    yield outlined(reading.name, title, text, marks, has_lines=True)
 
 
-def _document(text: str, headings: list[_Heading], name: str) -> dict[str, Any]:
-    title = headings[0].text if headings and headings[0].is_top else without_gz(Path(name)).stem
-    return {"id": name, "title": title, "text": text, "passages": list(_passages(text, headings))}
+def read_rest(reading: Reading) -> Documents:
+    marks = list(_rest_headings(text := read_text(reading)))
+    yield outlined(reading.name, (marks and marks[0].heading) or "", text, marks, has_lines=True)
 
 
-def _passages(text: str, headings: list[_Heading]) -> Iterable[dict[str, Any]]:
-    start, line = 0, 1
-    ends = [*(heading.start for heading in headings), len(text)]
-    for heading, end in zip([_Heading(0, 0), *headings], ends, strict=True):
-        # A heading with nothing under it joins the section that follows.
-        if end == len(text) or text[heading.end : end].strip():
-            for passage, lines_before in split_passages(text[start:end]):
-                yield {"text": passage, "heading": heading.text, "line": line + lines_before}
-            start, line = end, line + text.count("\n", start, end)
+def _rest_headings(text: str) -> Iterator[Mark]:
+    for found in _REST.finditer(text):
+        heading = found["heading"].rstrip()
+        if len(found["rule"]) >= min(len(heading), 4) and any(map(str.isalnum, heading)):
+            yield Mark(*found.span(), _plain(heading))
+
+
+def _plain(heading: str) -> str:
+    return _MARKUP.sub("", tidy(heading))

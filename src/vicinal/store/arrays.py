@@ -57,13 +57,16 @@ class ArrayFile:
 
     def __init__(self, name: str, content: mmap | bytearray) -> None:
         self.name = name
-        self._content = content
+        self.content = content
         self.require(content[: len(MAGIC)] == MAGIC, "it does not start as a vicinal file does")
         self._body = _HEADER_START + int.from_bytes(content[len(MAGIC) : _HEADER_START], "little")
         with parsing(name):
             header = json.loads(bytes(content[_HEADER_START : self._body]))
             self.notes: dict[str, Any] = dict(header["notes"])
-            self._places = header["arrays"]
+            self._places = dict(header["arrays"])
+
+    def __contains__(self, name: str) -> bool:
+        return name in self._places
 
     def array(self, name: str, dtype: type[Number], dimensions: int = 1) -> NDArray[Number]:
         with parsing(self.name):
@@ -71,7 +74,7 @@ class ArrayFile:
             shape, at = place["shape"], self._body + place["at"]
             is_expected = place["type"] == np.dtype(dtype).str and len(shape) == dimensions
             self.require(is_expected and at % _ALIGNMENT == 0 <= at, f"{name} has a wrong layout")
-            return np.ndarray(shape, dtype, self._content, at)
+            return np.ndarray(shape, dtype, self.content, at)
 
     def floats(self, name: str, dimensions: int) -> Floats:
         with parsing(self.name):

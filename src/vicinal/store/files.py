@@ -14,7 +14,7 @@ from vicinal.store.folders import MANIFEST, Folder
 
 FORMAT_VERSION = 1
 
-_FILE_NAME = re.compile(r"[0-9a-f]{16}\.(segment|deleted|vectors|model)")
+_FILE_NAME = re.compile(r"[0-9a-f]{16}\.(segment|deleted|vectors|model|ledger)")
 
 
 class FileEntry(NamedTuple):
@@ -37,9 +37,14 @@ def read_file(folder: Folder, entry: FileEntry, *, verify: bool = False) -> Arra
     content, name = folder.read(entry.name), shown(folder, entry.name)
     if len(content) != entry.size:
         raise DamagedError(name, f"it has {len(content)} bytes where {entry.size} were written")
-    if verify and checksum([memoryview(content)]) != entry.checksum:
-        raise DamagedError(name, "it fails its checksum")
-    return ArrayFile(name, content)
+    file = ArrayFile(name, content)
+    if verify:
+        verify_file(file, entry)
+    return file
+
+
+def verify_file(file: ArrayFile, entry: FileEntry) -> None:
+    file.require(checksum([memoryview(file.content)]) == entry.checksum, "it fails its checksum")
 
 
 def sweep(folder: Folder, kept: Iterable[FileEntry]) -> None:
@@ -60,7 +65,7 @@ def parse_manifest(folder: Folder, raw: bytes) -> dict[str, Any]:
         manifest = json.loads(raw)
         if "vicinal" not in manifest:
             raise StoreError(f"{folder.path} is not a collection: its {MANIFEST} is not vicinal's")
-        check_version(folder.path, manifest["vicinal"])
+        check_version(name, manifest["vicinal"])
         if manifest["checksum"] != _json_checksum(manifest["content"]):
             raise DamagedError(name, "it fails its checksum")
         return dict(manifest["content"])

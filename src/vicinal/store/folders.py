@@ -19,6 +19,8 @@ HOUSEKEEPING = frozenset({MANIFEST, _NEXT_MANIFEST, _LOCK})
 
 LOCK_SECONDS = 60.0
 
+_WRITERS = set[tuple[Hashable, int]]()  # folders, and the threads that hold or await their locks
+
 PathLike = str | os.PathLike[str]
 Pieces = Iterable[bytes | memoryview]
 
@@ -96,15 +98,16 @@ class DiskFolder:
         from filelock import FileLock, Timeout
 
         lock = FileLock(self._root / _LOCK, timeout=LOCK_SECONDS)
-        with self._writing():
+        with _once(os.path.realpath(self._root)):
+            with self._writing():
+                try:
+                    lock.acquire()
+                except Timeout:
+                    raise _busy(self._root) from None
             try:
-                lock.acquire()
-            except Timeout:
-                raise _busy(self._root) from None
-        try:
-            yield
-        finally:
-            lock.release()
+                yield
+            finally:
+                lock.release()
 
     def _own_file(self, name: str) -> Path:
         path = self._root / name
@@ -152,12 +155,25 @@ class MemoryFolder:
 
     @contextmanager
     def lock(self) -> Iterator[None]:
-        if not self._lock.acquire(timeout=LOCK_SECONDS):
-            raise _busy("the collection")
-        try:
-            yield
-        finally:
-            self._lock.release()
+        with _once(self):
+            if not self._lock.acquire(timeout=LOCK_SECONDS):
+                raise _busy("the collection")
+            try:
+                yield
+            finally:
+                self._lock.release()
+
+
+@contextmanager
+def _once(folder: Hashable) -> Iterator[None]:
+    """A thread that asks for a lock that it holds would wait for itself."""
+    if (writer := (folder, threading.get_ident())) in _WRITERS:
+        raise StoreError("a collection cannot be changed from within a change to it, such as add")
+    _WRITERS.add(writer)
+    try:
+        yield
+    finally:
+        _WRITERS.remove(writer)
 
 
 def _busy(what: object) -> StoreError:

@@ -1,18 +1,19 @@
 """Python values to bytes and back, unchanged: MessagePack, plus the types that it lacks."""
 
 from collections.abc import Callable, Mapping
-from datetime import date, datetime, time
+from datetime import date, datetime, time, timedelta
 from decimal import Decimal
 from enum import Enum
 from functools import partial
 from typing import Any
+from uuid import UUID
 
 import msgpack
-import numpy as np
 
 from vicinal.errors import InputError, describe
 
 _TUPLE = 0
+_TICK = timedelta(microseconds=1)
 # Types stored as text. The position is the extension code less one, so add only at the end.
 _AS_TEXT: list[tuple[type, Callable[[Any], str], Callable[[str], Any]]] = [
     (datetime, datetime.isoformat, datetime.fromisoformat),
@@ -20,6 +21,8 @@ _AS_TEXT: list[tuple[type, Callable[[Any], str], Callable[[str], Any]]] = [
     (time, time.isoformat, time.fromisoformat),
     (Decimal, str, Decimal),
     (int, hex, partial(int, base=16)),  # beyond 64 bits
+    (UUID, str, UUID),
+    (timedelta, lambda span: str(span // _TICK), lambda text: int(text) * _TICK),
 ]
 _SUBCLASSED: list[tuple[type, Callable[[Any], Any]]] = [
     (str, str.__str__),
@@ -48,7 +51,7 @@ def read_value(data: bytes) -> Any:
 def _extend(value: Any) -> Any:
     if isinstance(value, Enum):
         value = value.value
-    if isinstance(value, np.generic | np.ndarray):
+    if hasattr(value, "__array_interface__"):  # which spares importing NumPy
         is_moment = value.dtype.kind == "M"  # in nanoseconds it would come out as a number
         value = (value.astype("datetime64[us]") if is_moment else value).tolist()
     if value is None or isinstance(value, bool | bytes):

@@ -7,13 +7,13 @@ from types import EllipsisType
 from typing import Any, NamedTuple
 
 from vicinal.errors import InputError, describe
-from vicinal.kernels.strings import decode, encode
 from vicinal.text.characters import CODE, SCRIPT, UNUSUAL, Script
 from vicinal.text.folding import fold, normalise, unaccent
 from vicinal.text.guessing import AMBIGUOUS_SCRIPTS
 from vicinal.text.languages import USUAL, Language, built_in_stop_words, find_language
 from vicinal.text.scanner import character_offsets, scan_with_words
 from vicinal.text.stemming import ToTerms, lemmatiser, stemmer
+from vicinal.utf8 import decode, encode
 
 #: Starts the term of a stop word, which keeps the stop word "can" apart from the stem of "cans".
 STOP = " "

@@ -9,12 +9,13 @@ from numpy.typing import NDArray
 from vicinal.kernels.compiler import kernel
 from vicinal.kernels.hashing import StringSet, insert_all, number_strings
 from vicinal.kernels.machine import signed, unsigned, view
-from vicinal.kernels.strings import Spans, decode, encode, split_lines, take_lines
+from vicinal.kernels.strings import Spans, split_lines, take_lines
 from vicinal.kernels.types import I64, U8, U32, Mask
 from vicinal.text.analyzer import STOP, Analyzer
 from vicinal.text.characters import CHARACTERS, SCRIPT, UNUSUAL, Characters, CharacterTable, Script
 from vicinal.text.folding import fold
 from vicinal.text.scanner import Tokens, lower, scan_text
+from vicinal.utf8 import decode, encode
 
 Item = TypeVar("Item", bound=np.generic)
 

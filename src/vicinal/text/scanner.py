@@ -16,14 +16,7 @@ import numpy as np
 from vicinal.kernels.compiler import helper, kernel
 from vicinal.kernels.machine import as_array, load_word, lowest_bit, signed, store_word, unsigned
 from vicinal.kernels.pinning import Pinned, unpin
-from vicinal.kernels.strings import (
-    PADDING,
-    SEPARATOR,
-    SEPARATOR_BYTE,
-    append_bytes,
-    encode,
-    padded,
-)
+from vicinal.kernels.strings import PADDING, SEPARATOR, SEPARATOR_BYTE, append_bytes, padded
 from vicinal.kernels.types import U8, U32
 from vicinal.text.characters import (
     APOSTROPHE,
@@ -40,6 +33,7 @@ from vicinal.text.characters import (
     Characters,
     Script,
 )
+from vicinal.utf8 import encode
 
 _REUSED_SIZE = 1 << 16
 _LATIN = Script.LATIN.value

@@ -12,6 +12,8 @@ from vicinal.text.scanner import character_offsets, scan_with_words
 _WIDTH = 200  # characters
 _LONGEST_WORD = 20  # how far an edge may move to reach a space
 _SPACES = re.compile(r"\s+")
+# With them go the marks of headings, rules, and the dots that lead to a page number.
+_GAPS = re.compile(r"(?:^#{1,6} (?=\w|$)|[-=~^*_.]{4,}|(?: \.){4,}|\s)+", re.MULTILINE)
 
 
 class Match(NamedTuple):
@@ -38,11 +40,12 @@ def make_snippet(text: str, terms: Collection[str], analyzer: Analyzer) -> Snipp
     start, end = _frame(text, *_densest(matches))
     shown, highlights, at = "…" * bool(text[:start].strip()), [], start
     for first, last in _merged([m for m in matches if start <= m.start and m.end <= end]):
-        shown += _SPACES.sub(" ", text[at:first])
+        shown = (shown + _GAPS.sub(" ", text[at:first])).lstrip()
         highlights.append((len(shown), len(shown) + last - first))
         shown += text[first:last]
         at = last
-    snippet = Snippet(shown + _SPACES.sub(" ", text[at:end]) + "…" * bool(text[end:].strip()))
+    shown = (shown + _GAPS.sub(" ", text[at:end])).strip()
+    snippet = Snippet(shown + "…" * bool(text[end:].strip()))
     snippet.highlights = tuple(highlights)
     return snippet
 

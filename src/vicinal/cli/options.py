@@ -1,0 +1,84 @@
+"""The arguments and options that commands share, and the settings that they stand for."""
+
+import os
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument, Option
+
+from vicinal.errors import one_of
+
+
+def _expanded(path: Path) -> Path:
+    return Path(os.path.expanduser(path))  # noqa: PTH111  (it never raises)
+
+
+CollectionPath = Annotated[
+    Path, Argument(metavar="COLLECTION", help="The collection's folder.", callback=_expanded)
+]
+AnyPath = Annotated[
+    Path,
+    Argument(
+        metavar="COLLECTION", help="A collection, or a plain folder or file.", callback=_expanded
+    ),
+]
+Language = Annotated[
+    str | None,
+    Option(metavar="L", help="auto (the default), or codes such as cs or de,ru: one a script."),
+]
+StopWords = Annotated[
+    Path | None, Option(metavar="FILE", help="Words to use in place of the built-in stop lists.")
+]
+Lemmas = Annotated[
+    bool | None, Option("--lemmas/--stems", help="Reduce words to lemmas, or to stems (default).")
+]
+Semantic = Annotated[
+    str | None, Option(metavar="S", help="lsi, to search by meaning too; or none (the default).")
+]
+Mode = Annotated[
+    str | None,
+    Option(metavar="M", help="keyword, semantic or hybrid: the default if there are vectors."),
+]
+Feedback = Annotated[
+    bool | None,
+    Option("--feedback/--no-feedback", help="Refine the query by its first hits, as hybrid does."),
+]
+Most = Annotated[int, Option("-k", metavar="N", min=1, help="The most hits to show.")]
+Where = Annotated[
+    str | None, Option(metavar="EXPR", help="A filter: 'year >= 2020 and tag in (a, b)'.")
+]
+AsJson = Annotated[bool, Option("--json", help="Print JSON, one object a line.")]
+
+TextFields = Annotated[
+    list[str] | None,
+    Option("--text-field", metavar="NAME", help="A table's text column. Repeat it for several."),
+]
+IdField = Annotated[
+    str | None, Option(metavar="NAME", help="A table's id column; or none, to number the rows.")
+]
+TitleField = Annotated[str | None, Option(metavar="NAME", help="A table's title column, or none.")]
+Decimal = Annotated[
+    str | None, Option(metavar="MARK", help="point or comma, where a table's 1,234 is unclear.")
+]
+DateOrder = Annotated[
+    str | None, Option(metavar="ORDER", help="dmy or mdy, where a table's 01/02/2024 is unclear.")
+]
+
+
+def analysis(
+    language: str | None, stop_words: Path | None = None, lemmas: bool | None = None
+) -> dict[str, Any]:
+    """The analyzer's settings that the user gave."""
+    from vicinal.readers.word_lists import read_word_list
+
+    words = read_word_list(stop_words) if stop_words else None
+    given = {"language": language, "stop_words": words, "lemmas": lemmas}
+    return {name: value for name, value in given.items() if value is not None}
+
+
+def meaning(semantic: str | None) -> dict[str, Any]:
+    """The semantic setting, if the user gave one."""
+    if semantic is None:
+        return {}
+    name = one_of("semantic", semantic.lower(), ["lsi", "none"])
+    return {"semantic": None if name == "none" else name}

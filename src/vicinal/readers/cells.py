@@ -1,0 +1,110 @@
+"""Cells that are text in a file, as the numbers, dates and booleans that they spell.
+
+1,234 and 01/02/2024 each have two meanings. Other cells of the column, or else of the table, show
+which is meant. If none does, the user is asked.
+"""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Sequence
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+from vicinal.errors import InputError
+from vicinal.readers.reading import SPELLINGS, Options
+from vicinal.text.dates import read_dates
+
+_SPACES = " '’\u00a0\u202f"
+_NUMBERS = [
+    re.compile(
+        rf"[-+−]?(\d+|[1-9]\d?\d?([{other}{_SPACES}]\d{{3}})+|(?=\.))([{mark}]\d+)?(e[-+]?\d\d?)?",
+        re.I | re.A,
+    )
+    for mark, other in (".,", ",.")
+]
+_CODE = re.compile(r"0\d+|\+\d[\d ]{7,}")  # such as a postcode or a telephone number
+_DIGIT = re.compile(r"\d")
+_MISSING = frozenset({"-", "–", "—", "?", "n/a", "#n/a", "na", "nan", "none", "null"})
+_BOOLEANS = {"true": True, "false": False}
+_LONGEST = 60
+
+
+class _Meanings(NamedTuple):
+    option: str  # that chooses between them
+    values: Sequence[Any]  # for each choice; None if it makes no sense
+
+
+@lru_cache(1 << 16)
+def _meanings(cell: str) -> _Meanings | None:
+    if (truth := _BOOLEANS.get(cell.lower())) is not None:
+        return _Meanings("decimal", (truth, truth))
+    numbers = [
+        form.fullmatch(cell) and _number(cell, mark)
+        for form, mark in zip(_NUMBERS, ".,", strict=True)
+    ]
+    if numbers != [None, None]:
+        return _Meanings("decimal", numbers)
+    return (dates := read_dates(cell)) and _Meanings("date_order", dates)
+
+
+def _number(cell: str, mark: str) -> float:
+    plain = re.sub(rf"[^-+\de{mark}]", "", cell.lower().replace("−", "-")).replace(",", ".")
+    return int(plain) if plain.lstrip("-+").isdigit() else float(plain)
+
+
+def spells_a_value(cell: str) -> bool:
+    return len(cell) <= _LONGEST and _meanings(cell) is not None
+
+
+class Survey:
+    """What the cells of one column spell."""
+
+    def __init__(self, name: str) -> None:
+        self._name, self._counts = name, Counter[str]()
+        #: The option and choice of each cell that only one choice makes sense of.
+        self.votes = set[tuple[str, int]]()
+        self._doubts: dict[str, tuple[int, str]] = {}
+
+    def see(self, line: int, cell: str) -> None:
+        meanings = _meanings(cell) if len(cell) <= _LONGEST else None
+        if meanings is None:
+            if cell.lower() not in _MISSING:
+                self._counts["odd" if _DIGIT.search(cell) else "word"] += 1
+            return
+        self._counts["code" if _CODE.fullmatch(cell) else "value"] += 1
+        option, (first, second) = meanings
+        if first is None or second is None:
+            self.votes.add((option, first is None))
+        elif first != second:
+            self._doubts.setdefault(option, (line, cell))
+
+    @property
+    def is_text(self) -> bool:
+        counts = self._counts
+        return bool(counts["code"]) or counts["value"] < max(counts["word"], 4 * counts["odd"], 1)
+
+    def converter(self, options: Options, others: set[tuple[str, int]]) -> Callable[[str], Any]:
+        choices = {option: self._choice(option, options, others) for option in self._doubts}
+
+        def convert(cell: str) -> Any:
+            if len(cell) > _LONGEST or (meanings := _meanings(cell)) is None:
+                return cell
+            option, values = meanings
+            return values[values[0] is None if None in values else choices.get(option, 0)]
+
+        return convert
+
+    def _choice(self, option: str, options: Options, others: set[tuple[str, int]]) -> int:
+        names, (line, cell) = SPELLINGS[option], self._doubts[option]
+        if (given := getattr(options, option)) is not None:
+            return names.index(given)
+        own, elsewhere = ({c for o, c in votes if o == option} for votes in (self.votes, others))
+        if len(voted := own or elsewhere) == 1:
+            return voted.pop()
+        if not voted and option == "decimal" and "." in cell:
+            return 0  # as any program writes it
+        flag = option.replace("_", "-")
+        raise InputError(
+            f"{cell!r}, on line {line} under {self._name}, can be read in two ways. "
+            f"Say which with --{flag} {names[0]} or --{flag} {names[1]}"
+        )

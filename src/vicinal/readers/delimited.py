@@ -1,0 +1,64 @@
+"""CSV and TSV, with whichever separator the file has."""
+
+import csv
+import io
+from collections.abc import Iterable
+from contextlib import suppress
+from itertools import islice
+from typing import Any
+
+from vicinal.errors import SourceError
+from vicinal.readers.fields import is_known
+from vicinal.readers.grids import Grid, filled, find_header, read_grid
+from vicinal.readers.opening import LARGEST_TEXT, open_text
+from vicinal.readers.reading import Documents, Reading
+
+_DIALECTS: list[dict[str, Any]] = [
+    *({"delimiter": mark} for mark in ",;\t|"),
+    {"delimiter": "\t", "quoting": csv.QUOTE_NONE},  # in much TSV a quote is only a quote
+]
+_SAMPLE = 1 << 20  # characters
+_ROWS = 1000
+
+
+def read_delimited(reading: Reading) -> Documents:
+    csv.field_size_limit(max(csv.field_size_limit(), LARGEST_TEXT))
+    with open_text(reading) as text:
+        sample = text.read(_SAMPLE)
+    dialect = max(_DIALECTS, key=lambda dialect: _merit(sample, dialect, reading))
+
+    def grid() -> Grid:
+        with open_text(reading) as text:
+            yield from _rows(text, dialect, reading)
+
+    return read_grid(grid, reading, reading.name)
+
+
+def _rows(lines: Iterable[str], dialect: dict[str, Any], reading: Reading) -> Grid:
+    reader, line = csv.reader(lines, strict=True, skipinitialspace=True, **dialect), 1
+    try:
+        for cells in reader:
+            yield line, cells
+            line = reader.line_num + 1
+    except csv.Error as error:
+        raise SourceError(reading.shown, line, f"its quotes do not pair up ({error})") from None
+
+
+def _merit(
+    sample: str, dialect: dict[str, Any], reading: Reading
+) -> tuple[bool, bool, bool, float]:
+    """`csv.Sniffer` is misled by titles and by prose. A separator must give a header that fits."""
+    rows, is_sound = [], False
+    with suppress(SourceError):
+        for _, cells in islice(filled(_rows(io.StringIO(sample), dialect, reading)), _ROWS):
+            rows.append(cells)
+        is_sound = True
+    if not rows:
+        return False, False, False, 0
+    header, *body = rows[find_header(rows, reading.options) :]
+    has_name = any(is_known(cell, reading.options) for cell in header)
+    fitting = sum(len(cells) == len(header) for cells in body) / (len(body) or 1)
+    is_cut_short = (
+        len(sample) == _SAMPLE and sum(len(cell) for row in rows for cell in row) > _SAMPLE // 2
+    )
+    return has_name, len(header) > 1, is_sound or is_cut_short, fitting

@@ -1,0 +1,154 @@
+"""Which columns of a table are the text, the id and the title; and its rows as documents."""
+
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import chain, islice
+from typing import Any, NamedTuple
+
+from vicinal.errors import InputError
+from vicinal.readers.reading import NO_FIELD, Documents, Options
+
+SAMPLE = 100  # rows
+
+#: Each with its line. One that could not be read is `None`, and keeps its number.
+Rows = Iterable[tuple[int, dict[str, Any] | None]]
+
+_OWN = ("id", "title", "text", "passages")
+_BODIES = ("body", "content", "contents", "obsah", "содержание", "текст", "内容", "文本", "正文")
+_TEXTS = (
+    *_BODIES,
+    *("abstract", "article", "comment", "description", "document", "message", "passage", "review"),
+    *("summary", "popis", "описание", "отзыв", "描述"),
+)
+_IDS = ("id", "_id", "doc_id", "docid", "document_id")
+_TITLES = ("title", "headline", "subject", "nadpis", "název", "заголовок", "название", "标题")
+_WORD = re.compile(r"[\u3400-\u9fff]{2}|(?<!\S)[^\W\d_]{2}")
+
+
+class Fields(NamedTuple):
+    """Names as `simple` has them. Of those for the id or the title, the first that a row has."""
+
+    texts: Sequence[str]
+    ids: Sequence[str]
+    titles: Sequence[str]
+
+    @classmethod
+    def choose(cls, sample: Sequence[Mapping[str, Any]], options: Options) -> "Fields":
+        names = {simple(name): name for row in sample for name in row}
+        asked = [*options.text_fields, options.id_field, options.title_field]
+        for name in asked:
+            if name not in (None, NO_FIELD) and simple(name) not in names:
+                raise InputError(f"it has no column {name!r}. It has: {_listed(names.values())}")
+        ids, titles = (
+            usual if name is None else () if name == NO_FIELD else (simple(name),)
+            for name, usual in ((options.id_field, _IDS), (options.title_field, _TITLES))
+        )
+        others = {key: name for key, name in names.items() if key not in (*ids, *titles)}
+        texts = list(map(simple, options.text_fields)) or _obvious_text(others, sample)
+        if len(texts) != 1 and not options.text_fields:
+            found = [names[text] for text in texts] or names.values()
+            raise (InputError if texts else NoTextError)(
+                f"it has {'several text columns:' if texts else 'no text column. It has:'} "
+                f"{_listed(found)}. Choose with --text-field, or text_field in Python"
+            )
+        return cls(texts, ids, titles)
+
+    def among(self, names: Iterable[str]) -> tuple[list[str], str | None, str | None]:
+        """The text columns, the id and the title, as these names spell them."""
+        spelled = {
+            simple(name): name for name in sorted(names, key=lambda name: name == simple(name))
+        }
+        texts, ids, titles = ([spelled[key] for key in keys if key in spelled] for keys in self)
+        return texts, next(iter(ids), None), next(iter(titles), None)
+
+
+class NoTextError(InputError):
+    """A table has nothing that looks like text."""
+
+
+def simple(name: object) -> str:
+    return re.sub(r"[\s-]+", "_", str(name).strip().casefold())
+
+
+def is_known(name: object, options: Options) -> bool:
+    asked = filter(None, [*options.text_fields, options.id_field, options.title_field])
+    return simple(name) in (*_OWN, *_TEXTS, *_IDS, *_TITLES, *map(simple, asked))
+
+
+def documents_of(rows: Rows, options: Options, name: str | None) -> Documents:
+    """A row with no id gets `name`, if there is one, and its number."""
+    head = list(islice(rows := iter(rows), SAMPLE))
+    if sample := [row for _, row in head if row is not None]:
+        yield from with_fields(chain(head, rows), Fields.choose(sample, options), name)
+
+
+def with_fields(rows: Rows, fields: Fields, name: str | None) -> Documents:
+    keys: set[str] | None = None
+    for number, (line, row) in enumerate(rows, 1):
+        if row is None:
+            continue
+        if row.keys() != keys:
+            keys, (texts, id_, title) = set(row), fields.among(row)
+            chosen = {*texts, id_, title}
+            clashes = [key for key in _OWN if key in keys - chosen and _is_plain(key, row[key])]
+        document = {key: value for key, value in row.items() if key not in chosen}
+        for key in clashes:
+            document[f"{key}_"] = document.pop(key)
+        given = row[id_] if id_ else None
+        document["id"] = name and f"{name}:{number}" if given in (None, "") else _as_text(given)
+        if title and row[title] not in (None, ""):
+            document["title"] = _as_text(row[title])
+        if len(texts) == 1:
+            document["passages" if texts == ["passages"] else "text"] = _as_text(
+                row[texts[0]], texts != ["passages"]
+            )
+        elif texts:
+            document["text"] = "\n\n".join(
+                filter(None, (str(_as_text(row[t]) or "") for t in texts))
+            )
+        yield line, document
+
+
+def _is_plain(key: str, value: object) -> bool:
+    """Whether a column that was not chosen is only metadata, in spite of its name."""
+    return key != "passages" or not isinstance(value, list)
+
+
+def _as_text(value: Any, joins: bool = True) -> Any:
+    """What cannot be made text is left for `add` to refuse."""
+    if type(value) is str or value is None:
+        return value
+    if isinstance(value, float) and value.is_integer():
+        return str(int(value))
+    if isinstance(value, list):
+        return "\n\n".join(value) if joins and all(isinstance(v, str) for v in value) else value
+    return value if isinstance(value, dict | bytes) else str(value)
+
+
+def _obvious_text(names: Mapping[str, str], sample: Sequence[Mapping[str, Any]]) -> list[str]:
+    """One column if it is obvious, or else those that it may be."""
+    for own in ("text", "passages"):
+        if own in names:
+            return [own]
+    words = {key: _mean_words(row.get(name) for row in sample) for key, name in names.items()}
+    likely = sorted(
+        (key for key in names if key in _TEXTS or words[key] >= 3), key=words.__getitem__
+    )
+    if len(bodies := [key for key in likely if key in _BODIES]) == 1:
+        return bodies
+    if len(likely) > 1:
+        second, longest = likely[-2:]
+        is_only_named = [key for key in likely if key in _TEXTS] == [longest]
+        if is_only_named or words[longest] > 4 * words[second]:
+            return [longest]
+    return likely[::-1]
+
+
+def _mean_words(values: Iterator[Any]) -> float:
+    texts = [value[:2000] for value in values if value and isinstance(value, str)]
+    return sum(len(_WORD.findall(text)) for text in texts) / (len(texts) or 1)
+
+
+def _listed(names: Iterable[object]) -> str:
+    shown = [str(name)[:40] for name in islice(names, 21)]
+    return ", ".join(shown[:20]) + ", …" * (len(shown) > 20) or "none"

@@ -1,0 +1,112 @@
+"""Rows of cells, as a CSV file or a sheet has them: finding the header, and typing the columns."""
+
+from collections.abc import Callable, Iterator, Sequence
+from itertools import islice, zip_longest
+from typing import Any
+
+from vicinal.errors import InputError
+from vicinal.readers.cells import Survey, spells_a_value
+from vicinal.readers.fields import SAMPLE, Fields, Rows, is_known, simple, with_fields
+from vicinal.readers.reading import Documents, Options, Reading
+
+#: Each row with its line. An empty cell is "".
+Grid = Iterator[tuple[int, Sequence[Any]]]
+
+_MOST_TITLE_ROWS = 20
+_LONGEST_NAME = 40
+
+
+def read_grid(start: Callable[[], Grid], reading: Reading, name: str) -> Documents:
+    """It reads the grid twice, as any cell of a column may show how the others are meant."""
+    head = [cells for _, cells in islice(filled(start()), SAMPLE)]
+    if not head:
+        return
+    at = find_header(head, reading.options)
+    if not _has_known_name(head[at], reading.options) and _looks_like_data(head[at]):
+        raise InputError("it has no header. Put a row of column names above its rows")
+    names = _names(head[at])
+    sample = [dict(zip_longest(names, row[: len(names)])) for row in head[at + 1 :] or [[]]]
+    fields = Fields.choose(sample, reading.options)
+
+    def body() -> Grid:
+        rows = islice(filled(start()), at + 1, None)
+        return (row for row in rows if row[1] != head[at])  # joined files repeat their header
+
+    texts, id_, title = fields.among(names)
+    others = {i: name for i, name in enumerate(names) if name not in (*texts, id_, title)}
+    converters = _converters(body(), others, reading.options) if others else {}
+    rows = _typed(body(), names, set(others.values()), converters, reading)
+    yield from with_fields(rows, fields, name)
+
+
+def filled(grid: Grid) -> Grid:
+    """Without empty rows, and the white space around cells."""
+    for line, given in grid:
+        cells = [cell.strip() if type(cell) is str else cell for cell in given]
+        if cells.count("") < len(cells):
+            yield line, cells
+
+
+def find_header(rows: Sequence[Sequence[Any]], options: Options) -> int:
+    """It is the first row that is mostly full, unless that is a title over one of known names."""
+    counts = [len(row) - row.count("") for row in rows]
+    widest = sorted(counts)[len(counts) * 3 // 4]
+    full = [i for i, count in enumerate(counts) if 2 * count > widest]
+    first = rows[full[0]]
+    if counts[full[0]] >= widest and not _looks_like_data(first):
+        return full[0]
+    return next((i for i in full[:_MOST_TITLE_ROWS] if _has_known_name(rows[i], options)), full[0])
+
+
+def _has_known_name(row: Sequence[Any], options: Options) -> bool:
+    return any(is_known(cell, options) for cell in row)
+
+
+def _looks_like_data(row: Sequence[Any]) -> bool:
+    """With a single cell, there is no telling."""
+    return len(row) - row.count("") == 1 or any(
+        type(cell) is not str or len(cell) > _LONGEST_NAME or spells_a_value(cell) for cell in row
+    )
+
+
+def _names(header: Sequence[Any]) -> list[str]:
+    names: dict[str, str] = {}
+    for number, cell in enumerate(header, 1):
+        name = str(cell) or f"column_{number}"
+        while simple(name) in names:
+            name = f"{name}_{number}"
+        names[simple(name)] = name
+    return list(names.values())
+
+
+def _converters(
+    grid: Grid, names: dict[int, str], options: Options
+) -> dict[str, Callable[[str], Any]]:
+    surveys = {at: Survey(name) for at, name in names.items()}
+    for line, cells in grid:
+        for at, survey in surveys.items():
+            if at < len(cells) and type(cell := cells[at]) is str and cell:
+                survey.see(line, cell)
+    typed = {names[at]: survey for at, survey in surveys.items() if not survey.is_text}
+    votes = {vote for survey in typed.values() for vote in survey.votes}
+    return {name: survey.converter(options, votes) for name, survey in typed.items()}
+
+
+def _typed(
+    grid: Grid,
+    names: list[str],
+    metadata: set[str],
+    converters: dict[str, Callable[[str], Any]],
+    reading: Reading,
+) -> Rows:
+    for line, cells in grid:
+        if any(cell != "" for cell in cells[len(names) :]):
+            reading.reject(line, f"it has {len(cells)} cells, and the header has {len(names)}")
+            yield line, None
+            continue
+        pairs = zip_longest(names, cells[: len(names)], fillvalue="")
+        row = {name: cell for name, cell in pairs if cell != "" or name not in metadata}
+        for name, convert in converters.items():
+            if type(cell := row.get(name)) is str:
+                row[name] = convert(cell)
+        yield line, row

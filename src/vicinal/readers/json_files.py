@@ -1,0 +1,89 @@
+"""JSON Lines, and JSON that is a list of rows or holds one."""
+
+import io
+import json
+from collections.abc import Iterable
+from functools import partial
+from typing import Any
+
+from vicinal.errors import InputError, SourceError, describe
+from vicinal.readers.fields import Rows, documents_of, simple
+from vicinal.readers.opening import open_text, read_text
+from vicinal.readers.reading import Documents, Reading
+
+LONGEST_LINE = 256 << 20  # characters
+
+_BLANK = " \t\n\u00a0\ufeff"  # a byte order mark stays inside files that were joined end to end
+_DECODER = json.JSONDecoder(strict=False)
+
+
+def read_json_lines(reading: Reading) -> Documents:
+    with open_text(reading) as text:
+        rows = _lines(iter(partial(text.readline, LONGEST_LINE), ""), reading)
+        yield from documents_of(rows, reading.options, reading.name or None)
+
+
+def read_json(reading: Reading) -> Documents:
+    """A row's "line" is its number."""
+    text = read_text(reading).rstrip(_BLANK)
+    try:
+        value, end = _parse(text, len(text) - len(text.lstrip(_BLANK))) if text else ([], 0)
+    except InputError as error:
+        raise SourceError(
+            reading.shown, getattr(error.__cause__, "lineno", None), str(error)
+        ) from None
+    rows = _lines(io.StringIO(text), reading) if end < len(text) else _items(value, reading)
+    return documents_of(rows, reading.options, reading.name)
+
+
+def _lines(lines: Iterable[str], reading: Reading) -> Rows:
+    for number, line in enumerate(lines, 1):
+        if len(line) == LONGEST_LINE:
+            raise SourceError(reading.shown, number, f"it is longer than {LONGEST_LINE >> 20} MB")
+        if line := line.strip(_BLANK):
+            try:
+                value, end = _parse(line, 0)
+                if end < len(line):
+                    raise InputError(f"not valid JSON (Extra data at column {end + 1})")
+                yield number, value if type(value) is dict else _as_row(value)
+            except InputError as error:
+                reading.reject(number, str(error))
+                yield number, None
+
+
+def _items(value: Any, reading: Reading) -> Rows:
+    if isinstance(value, dict):
+        value = _rows_in(value, {"text", "passages", *map(simple, reading.options.text_fields)})
+    for number, item in enumerate(value if isinstance(value, list) else [value], 1):
+        try:
+            yield number, item if type(item) is dict else _as_row(item)
+        except InputError as error:
+            reading.reject(0, f"item {number}: {error}")
+            yield number, None
+
+
+def _rows_in(value: dict[str, Any], texts: set[str]) -> Any:
+    """An object is one row, unless it only wraps them, as `{"total": 2, "data": […]}` does."""
+    lists = [v for v in value.values() if isinstance(v, list) and v and isinstance(v[0], dict)]
+    is_row = any(
+        simple(key) in texts or (type(v) is str and len(v) > 200) for key, v in value.items()
+    )
+    return lists[0] if len(lists) == 1 and not is_row else value
+
+
+def _as_row(value: object) -> dict[str, Any]:
+    if not isinstance(value, str):
+        raise InputError(f"expected a JSON object, not {describe(value)}")
+    return {"text": value}
+
+
+def _parse(text: str, start: int) -> tuple[Any, int]:
+    try:
+        return _DECODER.raw_decode(text, start)
+    except json.JSONDecodeError as error:
+        cause = error.msg.removesuffix(" at")
+        raise InputError(f"not valid JSON ({cause} at column {error.colno})") from error
+    except RecursionError:
+        raise InputError("it is nested too deeply") from None
+    except ValueError:
+        raise InputError("a number in it has too many digits") from None

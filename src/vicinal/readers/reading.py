@@ -1,0 +1,49 @@
+"""What a reader is given."""
+
+from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
+from typing import Any, NamedTuple, NoReturn
+
+from vicinal.errors import SourceError, one_of
+
+Documents = Iterator[tuple[int, dict[str, Any]]]
+
+NO_FIELD = "none"
+SPELLINGS = {"decimal": ("point", "comma"), "date_order": ("dmy", "mdy")}
+
+
+class Options(NamedTuple):
+    """How to read tables. What is not given is worked out from each table."""
+
+    text_fields: Iterable[str] = ()
+    id_field: str | None = None  # or `NO_FIELD`, as may the next be
+    title_field: str | None = None
+    decimal: str | None = None  # one of its `SPELLINGS`, as is the next
+    date_order: str | None = None
+
+    def checked(self) -> "Options":
+        for name, choices in SPELLINGS.items():
+            if (given := getattr(self, name)) is not None:
+                one_of(name, given, choices)
+        texts = self.text_fields
+        return self._replace(text_fields=(texts,) if isinstance(texts, str) else tuple(texts))
+
+
+def _raise(error: SourceError) -> NoReturn:
+    raise error
+
+
+class Reading(NamedTuple):
+    path: Path | None  # None for standard input
+    name: str  # the id of the file's document, or the start of the ids of rows that have none
+    options: Options = Options()
+    on_progress: Callable[[int], None] | None = None  # is told how many bytes have been read
+    on_bad_row: Callable[[SourceError], None] = _raise
+
+    @property
+    def shown(self) -> str:
+        return str(self.path or "standard input")
+
+    def reject(self, line: int, reason: str) -> None:
+        """Report a row that is left out."""
+        self.on_bad_row(SourceError(self.shown, line, reason))

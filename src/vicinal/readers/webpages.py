@@ -1,0 +1,53 @@
+"""HTML: the text that a page is about, without its menus and scripts."""
+
+import re
+from collections.abc import Iterator
+
+from selectolax.lexbor import LexborHTMLParser
+
+from vicinal.readers.opening import read_text
+from vicinal.readers.outline import joined, outlined
+from vicinal.readers.reading import Documents, Reading
+
+_LEFT_OUT = (
+    "script, style, template, noscript, svg, nav, select, button, rt, [hidden], body > footer,"
+    "[role=navigation], [role=search], [role=contentinfo], [role=banner], #banner, .toc, #toc,"
+    "a.headerlink, .docnav, .navheader, .navfooter"
+)
+_HEADINGS = "h1, h2, h3, h4, h5, h6"
+_PARAGRAPHS = (
+    "address, article, aside, blockquote, details, div, dl, dt, fieldset, figure, footer, form,"
+    f"header, hr, ol, p, pre, section, table, ul, {_HEADINGS}"
+)
+_LINES = "br, caption, dd, figcaption, legend, li, summary, tr"
+
+# Signs that stand in the text while its white space is collapsed. Unicode keeps them for that.
+_PARAGRAPH, _LINE, _HEADING, _SPACE = "\ufdd0\ufdd1\ufdd2\ufdd3"
+_BREAKS = re.compile(f" ?{_LINE}[ {_LINE}]*")
+
+
+def read_html(reading: Reading) -> Documents:
+    page = LexborHTMLParser(read_text(reading, encodings=None))  # as a page may name its own
+    title = node.text() if (node := page.css_first("head > title")) else ""
+    for node in reversed(page.css(_LEFT_OUT)):
+        node.decompose()
+    mains = page.css("main, [role=main]")
+    content = mains[0] if len(set(mains)) == 1 else page.body or page.root
+    assert content is not None
+    for node in reversed(content.css("pre")):
+        kept = node.text().replace("\n", _LINE).replace(" ", _SPACE)
+        node.replace_with(f"{_PARAGRAPH}{kept}{_PARAGRAPH}")
+    for selector, sign in ((_PARAGRAPHS, _PARAGRAPH), (_LINES, _LINE), ("td, th", " ")):
+        for node in content.css(selector):
+            node.insert_before(sign)
+            node.insert_after(sign)
+    for node in content.css(_HEADINGS):
+        node.replace_with(_HEADING + node.text().replace(_PARAGRAPH, " "))
+    text, marks = joined(_blocks(content.text()))
+    yield outlined(reading.name, title.strip() or (marks and marks[0].heading) or "", text, marks)
+
+
+def _blocks(signed: str) -> Iterator[tuple[str, bool]]:
+    text = _BREAKS.sub("\n", " ".join(signed.split())).replace(_SPACE, " ")
+    for block in text.split(_PARAGRAPH):
+        yield block.replace(_HEADING, ""), _HEADING in block

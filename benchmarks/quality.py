@@ -8,7 +8,7 @@ from benchmarks.measuring import Report
 from vicinal import Collection
 from vicinal.collection.scoring import MODES
 from vicinal.evaluate import measure, read_beir, run_queries
-from vicinal.ingest import add_files, find_sources
+from vicinal.ingest import sync
 
 # Recorded for bm25s with its stop words and a Snowball stemmer, or jieba for Chinese.
 PEER = {
@@ -45,7 +45,7 @@ def run(report: Report, scratch: Path, names: list[str]) -> None:
 def _measure(name: str) -> dict[str, float]:
     judged = read_beir(DATA / "retrieval" / name)
     at_once, in_steps = Collection.create(semantic="lsi"), Collection.create(semantic="lsi")
-    add_files(at_once, find_sources([judged.corpus], DATA))
+    sync(at_once, judged.corpus)
     documents, step = list(at_once), len(at_once) // 50
     for first in range(0, len(documents), step):
         in_steps.add(documents[first : first + step])

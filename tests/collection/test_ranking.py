@@ -1,10 +1,12 @@
 """The pruned, segmented engine against the plain model."""
 
 import random
+import tempfile
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from hypothesis.stateful import RuleBasedStateMachine, invariant, rule
 
 from vicinal import Collection
 
@@ -46,6 +48,48 @@ def test_after_any_changes_scores_are_those_of_a_fresh_build(steps, queries, k):
         assert_top(hits, model.scores(model.terms(query)), k)
         assert hits == fresh.search(query, k) == docs.search(query, k)
         assert [docs.explain(query, hit.id).score for hit in hits] == list(hits.scores)
+
+
+class Life(RuleBasedStateMachine):
+    """A collection on disk, with a second handle that only ever reads."""
+
+    def __init__(self):
+        super().__init__()
+        self.docs = Collection.create(tempfile.mkdtemp(dir="."), "en")
+        self.reader, self.model = Collection.open(self.docs.path), Model(self.docs.analyzer)
+
+    @rule(documents=st.lists(DOCUMENTS, max_size=4))
+    def add(self, documents):
+        self.docs.add(documents)
+        self.model.add(documents)
+
+    @rule(ids=st.lists(IDS, max_size=3))
+    def delete(self, ids):
+        assert self.docs.delete(ids) == len(self.model.documents.keys() & ids)
+        self.model.delete(ids)
+
+    @rule()
+    def compact(self):
+        self.docs.compact()
+        assert self.docs.info()["deleted"] == 0
+
+    @rule()
+    def reopen(self):
+        self.docs = Collection.open(self.docs.path)
+        assert self.docs.check() == []
+
+    @rule(query=TEXTS, k=st.integers(1, 14))
+    def search(self, query, k):
+        for docs in (self.docs, self.reader):
+            assert_top(docs.search(query, k), self.model.scores(self.model.terms(query)), k)
+
+    @invariant()
+    def holds_the_model_s_documents(self):
+        assert [document.id for document in self.docs] == list(self.model.documents)
+
+
+TestLife = Life.TestCase
+TestLife.settings = settings(max_examples=25, stateful_step_count=40)
 
 
 @given(st.lists(STEPS, max_size=8), TEXTS, TEXTS, st.sampled_from(WORDS), st.integers(0, 3))

@@ -93,6 +93,7 @@ def test_a_document_deleted_by_hand_comes_back_and_merges_forget_nothing(docs):
             "t.csv, line 3: it has 3 cells",
         ),
         (lambda: write({"notes/t.csv": 'id,text\n1,bat\n"2,cat'}), "line 3: its quotes"),
+        (lambda: write({"notes/t.csv": ""}), "t.csv: it is empty"),
     ],
 )
 def test_what_is_missing_or_unreadable_deletes_nothing_and_is_reported_each_time(docs, harm, cause):
@@ -223,7 +224,7 @@ def test_ctrl_c_stops_the_command_and_says_how_to_go_on(docs):
         run.stdin.write(b" " * (1 << 20))  # which returns once it is being read
         run.stdin.flush()
         run.send_signal(signal.SIGINT)
-        assert b"Run the same command" in run.stderr.read()
+        assert b"Run the same command" in run.communicate(timeout=60)[1]
     assert (run.returncode, len(docs)) == (130, 4)
 
 

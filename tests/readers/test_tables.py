@@ -50,6 +50,8 @@ def read(name, content=None, **options):
         table(";", ("1 234,5", "7"), ("31.12.2024", "1. 2. 2024")),
         table(";", ("1.234,50", "7,0"), ("31/12/24", "01/02/24")),
         table(",", ('"1,234.5"', "7"), ("12/31/2024", "2/1/2024")),
+        table(";", ("1 234,50 Kč", "７ Kč")),
+        table(",", ('"$1,234.50"', "$7")),
         table(",", days=("31 Dec 2024", '"February 1, 2024"')),
         table(",", days=("2024年12月31日", "2024/2/1")),
         f"Sales, by day\n\n{table(';')}",
@@ -60,7 +62,7 @@ def read(name, content=None, **options):
         table().replace("\n8,", "\nid,text,price,day\n8,"),
         *(table(";").replace("\n", "\r\n").encode(e) for e in ("utf-8-sig", "utf-16", "cp1251")),
     ],
-    ids=range(18),
+    ids=range(20),
 )
 def test_csv_as_people_save_it(content):
     assert read("a.csv", content) == ROWS
@@ -84,6 +86,7 @@ def test_the_other_formats():
     plain = json.loads(json.dumps(ROWS, default=str))
     for value in (plain, {"total": 2, "data": plain}):
         assert read("a.json", json.dumps(value, indent=1)) == plain
+    assert read("a.jsonl", json.dumps(plain, indent=1)) == plain
     assert read("a.json", "\n".join(map(json.dumps, plain))) == plain
     assert read("a.json", json.dumps(plain[0])) == plain[:1]
 
@@ -108,6 +111,11 @@ def test_add_takes_named_columns_and_missing_values():
             ("1", "owl\n\nfox", {"x": 1}),
             ("2", "bat", {}),
         ]
+
+
+def test_accountants_negatives_are_read_and_mixed_currencies_stay_text():
+    rows = read("a.csv", "text,n,price\na,(1.50),$1\nb,2.5-,€2")
+    assert [(row["n"], row["price"]) for row in rows] == [(-1.5, "$1"), (-2.5, "€2")]
 
 
 def test_codes_stay_text_and_one_column_may_have_any_marks():

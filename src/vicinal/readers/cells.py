@@ -9,12 +9,13 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from functools import lru_cache
 from typing import Any, NamedTuple
+from unicodedata import normalize
 
 from vicinal.errors import InputError
 from vicinal.readers.reading import SPELLINGS, Options
 from vicinal.text.dates import read_dates
 
-_SPACES = " '’\u00a0\u202f"
+_SPACES = " '’"
 _NUMBERS = [
     re.compile(
         rf"[-+−]?(\d+|[1-9]\d?\d?([{other}{_SPACES}]\d{{3}})+|(?=\.))([{mark}]\d+)?(e[-+]?\d\d?)?",
@@ -23,6 +24,8 @@ _NUMBERS = [
     for mark, other in (".,", ",.")
 ]
 _CODE = re.compile(r"0\d+|\+\d[\d ]{7,}")  # such as a postcode or a telephone number
+_UNIT = re.compile(r" ?(?:[$€£¥₽%元]|Kč|руб\.?) ?")
+_NEGATIVE = re.compile(r"^\((.*[.,].*)\)$|^(.*[.,].*)-$")  # as accountants write it
 _DIGIT = re.compile(r"\d")
 _MISSING = frozenset({"-", "–", "—", "?", "n/a", "#n/a", "na", "nan", "none", "null"})
 _BOOLEANS = {"true": True, "false": False}
@@ -32,18 +35,20 @@ _LONGEST = 60
 class _Meanings(NamedTuple):
     option: str  # that chooses between them
     values: Sequence[Any]  # for each choice; None if it makes no sense
+    unit: str = ""
 
 
 @lru_cache(1 << 16)
 def _meanings(cell: str) -> _Meanings | None:
     if (truth := _BOOLEANS.get(cell.lower())) is not None:
         return _Meanings("decimal", (truth, truth))
-    numbers = [
-        form.fullmatch(cell) and _number(cell, mark)
-        for form, mark in zip(_NUMBERS, ".,", strict=True)
-    ]
+    cell = normalize("NFKC", cell)
+    unit = found[0].strip() if (found := _UNIT.search(cell)) else ""
+    bare = _NEGATIVE.sub(r"-\1\2", _UNIT.sub("", cell, 1))
+    forms = zip(_NUMBERS, ".,", strict=True)
+    numbers = [form.fullmatch(bare) and _number(bare, mark) for form, mark in forms]
     if numbers != [None, None]:
-        return _Meanings("decimal", numbers)
+        return _Meanings("decimal", numbers, unit)
     return (dates := read_dates(cell)) and _Meanings("date_order", dates)
 
 
@@ -63,6 +68,7 @@ class Survey:
         self._name, self._counts = name, Counter[str]()
         #: The option and choice of each cell that only one choice makes sense of.
         self.votes = set[tuple[str, int]]()
+        self._units = {""}
         self._doubts: dict[str, tuple[int, str]] = {}
 
     def see(self, line: int, cell: str) -> None:
@@ -72,7 +78,8 @@ class Survey:
                 self._counts["odd" if _DIGIT.search(cell) else "word"] += 1
             return
         self._counts["code" if _CODE.fullmatch(cell) else "value"] += 1
-        option, (first, second) = meanings
+        option, (first, second), unit = meanings
+        self._units.add(unit)
         if first is None or second is None:
             self.votes.add((option, first is None))
         elif first != second:
@@ -81,7 +88,9 @@ class Survey:
     @property
     def is_text(self) -> bool:
         counts = self._counts
-        return bool(counts["code"]) or counts["value"] < max(counts["word"], 4 * counts["odd"], 1)
+        if counts["code"] or len(self._units) > 2:
+            return True
+        return counts["value"] < max(counts["word"], 4 * counts["odd"], 1)
 
     def converter(self, options: Options, others: set[tuple[str, int]]) -> Callable[[str], Any]:
         choices = {option: self._choice(option, options, others) for option in self._doubts}
@@ -89,7 +98,7 @@ class Survey:
         def convert(cell: str) -> Any:
             if len(cell) > _LONGEST or (meanings := _meanings(cell)) is None:
                 return cell
-            option, values = meanings
+            option, values, _ = meanings
             return values[values[0] is None if None in values else choices.get(option, 0)]
 
         return convert

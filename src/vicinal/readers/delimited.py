@@ -7,8 +7,8 @@ from contextlib import suppress
 from itertools import islice
 from typing import Any
 
-from vicinal.errors import SourceError
-from vicinal.readers.fields import is_known
+from vicinal.errors import InputError, SourceError
+from vicinal.readers.fields import EMPTY, is_known
 from vicinal.readers.grids import Grid, filled, find_header, read_grid
 from vicinal.readers.opening import LARGEST_TEXT, open_text
 from vicinal.readers.reading import Documents, Reading
@@ -24,7 +24,8 @@ _ROWS = 1000
 def read_delimited(reading: Reading) -> Documents:
     csv.field_size_limit(max(csv.field_size_limit(), LARGEST_TEXT))
     with open_text(reading) as text:
-        sample = text.read(_SAMPLE)
+        if not (sample := text.read(_SAMPLE)).strip():
+            raise InputError(EMPTY)
     dialect = max(_DIALECTS, key=lambda dialect: _merit(sample, dialect, reading))
 
     def grid() -> Grid:

@@ -9,6 +9,7 @@ from vicinal.errors import InputError
 from vicinal.readers.reading import NO_FIELD, Documents, Options
 
 SAMPLE = 100  # rows
+EMPTY = "it is empty"  # as a failed export is, so its old rows must stay
 
 #: Each with its line. One that could not be read is `None`, and keeps its number.
 Rows = Iterable[tuple[int, dict[str, Any] | None]]

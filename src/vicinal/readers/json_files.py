@@ -2,32 +2,42 @@
 
 import io
 import json
+import re
 from collections.abc import Iterable
 from functools import partial
+from itertools import chain
 from typing import Any
 
 from vicinal.errors import InputError, SourceError, describe
-from vicinal.readers.fields import Rows, documents_of, simple
+from vicinal.readers.fields import EMPTY, Rows, documents_of, simple
 from vicinal.readers.opening import open_text, read_text
 from vicinal.readers.reading import Documents, Reading
 
 LONGEST_LINE = 256 << 20  # characters
 
 _BLANK = " \t\n\u00a0\ufeff"  # a byte order mark stays inside files that were joined end to end
+_WHOLE_FILE = re.compile(r"\s*(\[\s*(\{|$)|\{\s*$)")  # starts JSON that is misnamed
 _DECODER = json.JSONDecoder(strict=False)
 
 
 def read_json_lines(reading: Reading) -> Documents:
     with open_text(reading) as text:
-        rows = _lines(iter(partial(text.readline, LONGEST_LINE), ""), reading)
-        yield from documents_of(rows, reading.options, reading.name or None)
+        lines = iter(partial(text.readline, LONGEST_LINE), "")
+        if not (first := next(lines, "")):
+            raise InputError(EMPTY)
+        if reading.path and _WHOLE_FILE.match(first):
+            yield from read_json(reading)
+        else:
+            rows = _lines(chain([first], lines), reading)
+            yield from documents_of(rows, reading.options, reading.name or None)
 
 
 def read_json(reading: Reading) -> Documents:
     """A row's "line" is its number."""
-    text = read_text(reading).rstrip(_BLANK)
+    if not (text := read_text(reading).rstrip(_BLANK)):
+        raise InputError(EMPTY)
     try:
-        value, end = _parse(text, len(text) - len(text.lstrip(_BLANK))) if text else ([], 0)
+        value, end = _parse(text, len(text) - len(text.lstrip(_BLANK)))
     except InputError as error:
         raise SourceError(
             reading.shown, getattr(error.__cause__, "lineno", None), str(error)

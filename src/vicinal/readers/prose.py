@@ -13,7 +13,7 @@ _MARKDOWN = re.compile(
     r"""
       \A---[ \t]*\n (?P<matter>(?s:.*?)) ^---[ \t]*$
     | ^[ ]{0,3}(?P<fence>`{3,}+(?![^\n]*`)|~{3,}+) (?s:.*?) (?:\n[ ]{0,3}(?P=fence)[`~]*[ \t]*$|\Z)
-    | ^[ ]{0,3}(?P<level>\#{1,6})[ \t]+(?P<heading>\S.*)
+    | ^[ ]{0,3}(?P<level>\#{1,6})[ \t\xa0]+(?P<heading>\S.*)
     | ^(?P<underlined>\w.*)\n(?P<rule>={2,}|-{2,})[ \t]*$
     """,
     re.VERBOSE | re.MULTILINE,
@@ -31,11 +31,11 @@ _MARKUP = re.compile(r":[\w:]{1,30}:`[~!]?|[`*]+|\s#+$|\[(?=[^][]*\]\()|\]\([^()
 
 
 def read_plain(reading: Reading) -> Documents:
-    yield outlined(reading.name, "", _COLOUR.sub("", read_text(reading)), [], has_lines=True)
+    yield outlined(reading.name, "", _text(reading), [], has_lines=True)
 
 
 def read_markdown(reading: Reading) -> Documents:
-    text, marks, title = read_text(reading), list[Mark](), ""
+    text, marks, title = _text(reading), list[Mark](), ""
     for found in _MARKDOWN.finditer(text):
         if named := _TITLE_IN_MATTER.search(found["matter"] or ""):
             title = named[1].rstrip("\"' ")
@@ -47,8 +47,12 @@ def read_markdown(reading: Reading) -> Documents:
 
 
 def read_rest(reading: Reading) -> Documents:
-    marks = list(_rest_headings(text := read_text(reading)))
+    marks = list(_rest_headings(text := _text(reading)))
     yield outlined(reading.name, (marks and marks[0].heading) or "", text, marks, has_lines=True)
+
+
+def _text(reading: Reading) -> str:
+    return _COLOUR.sub("", read_text(reading))
 
 
 def _rest_headings(text: str) -> Iterator[Mark]:

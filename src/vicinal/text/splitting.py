@@ -7,7 +7,7 @@ PASSAGE_SIZE = 1500  # characters
 
 # From the best place to cut to the worst: a blank line, a sentence's end, a line's end, any space.
 _BREAKS = [
-    re.compile(pattern)
+    re.compile(f"(?s:.*)(?:{pattern})")  # which finds the last, looking from the end
     for pattern in (r"\n[^\S\n]*\n", r"[.!?…]\s|[。！？]", r"\n", r"\s", r"[^\w\u0300-\u036f.-]")
 ]
 _VISIBLE = re.compile(r"\S")
@@ -27,6 +27,6 @@ def _cut(text: str, start: int) -> int:
     earliest = start + PASSAGE_SIZE // 3
     latest = min(start + PASSAGE_SIZE, len(text) - PASSAGE_SIZE // 5)  # leaves no mere scrap
     for pattern in _BREAKS:
-        if cuts := [found.end() for found in pattern.finditer(text, earliest, latest)]:
-            return cuts[-1]
+        if found := pattern.match(text, earliest, latest):
+            return found.end()
     return latest

@@ -55,7 +55,7 @@ def test_a_collection_s_life(vicinal, sample):
         ("index new docs", "docs: it is a collection"),
         ("export docs good.jsonl", "good.jsonl exists already"),
         ("index docs missing.txt", "missing.txt: No such file"),
-        ("index docs empty", "empty: it is empty"),
+        ("index docs empty", "empty: it holds no file"),
         ("index . good.jsonl", "not a collection, and is not empty"),
         ("index docs good.jsonl --language cs", "vicinal reindex"),
         ("index new good.jsonl --language xx", "language must be"),
@@ -71,6 +71,8 @@ def test_a_collection_s_life(vicinal, sample):
         ("info ~nobody-at-all/docs", "does not exist"),
         ("info empty", "empty is not a collection"),
         ("delete docs a unknown", "'unknown'; nothing was deleted"),
+        ("delete docs --source notes", "no document came from notes"),
+        ("delete docs", "either ids or --source"),
         ("eval empty", "no BEIR folder"),
     ],
 )

@@ -1,5 +1,6 @@
 """Adding, replacing, deleting, and getting back what was given."""
 
+import json
 import tracemalloc
 from datetime import UTC, date, datetime
 from decimal import Decimal
@@ -12,6 +13,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from vicinal import Collection, Document, VicinalError
+from vicinal.interchange.jsonl import lines_of
 
 ANY_TEXT = st.text(st.characters())
 SCALARS = st.one_of(
@@ -99,7 +101,7 @@ def test_hits_show_the_collection_as_it_was_when_searched():
         ({"text": "a", "id": "a\0"}, "its id must have"),
         ({"text": "a", "title": "t" * 20_000}, "its title has"),
         ({"text": "a", "v": object()}, "cannot be stored"),
-        ({"text": "a", "v": reduce(lambda v, _: [v], range(5000), [])}, "nested too deeply"),
+        ({"text": "a", "v": reduce(lambda v, _: [v], range(5000), [])}, "levels deep"),
         ({"text": "a", "passages": ["b"]}, "not in its text"),
         (Document("m", "a", metadata=[1]), "metadata must be a dict"),
         ({"passages": "a"}, "passages must be a list"),
@@ -160,3 +162,11 @@ def test_reindexing_changes_only_the_settings_given():
     assert docs.analyzer.stop_words == {"fox"}
     docs.reindex("en", lemmas=True)
     assert docs.search("mouse").ids == ["a"]
+
+
+def test_metadata_may_be_a_hundred_levels_deep_and_no_more():
+    docs, value = Collection.create(), json.loads("[" * 99 + "]" * 99)
+    docs.add({"id": "a", "text": "owl", "deep": value})
+    assert json.loads(next(lines_of(docs)))["deep"] == value
+    with pytest.raises(VicinalError, match="over 100 levels"):
+        docs.add({"text": "owl", "deep": [value]})

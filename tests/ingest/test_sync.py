@@ -13,7 +13,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from vicinal import Collection
-from vicinal.ingest import Outcome, pool, sync
+from vicinal.ingest import Outcome, forget, pool, sync
 from vicinal.ingest.sources import find_sources
 from vicinal.readers import Options
 
@@ -86,7 +86,7 @@ def test_a_document_deleted_by_hand_comes_back_and_merges_forget_nothing(docs):
     ("harm", "cause"),
     [
         (lambda: shutil.rmtree("notes"), "notes: No such file"),
-        (lambda: (shutil.rmtree("notes"), Path("notes").mkdir()), "notes: it is empty"),
+        (lambda: (shutil.rmtree("notes"), Path("notes").mkdir()), "notes: it holds no file"),
         (lambda: Path("notes/a.txt").write_bytes(bytes(range(256))), "a.txt: it is not text"),
         (
             lambda: write({"notes/t.csv": "id,text\n1,bat\n2,cat,dog"}),
@@ -146,6 +146,33 @@ def test_a_renamed_file_and_a_moved_folder_are_not_read_again(docs):
     sync(fresh := Collection.create("fresh"), "kept")
     assert {d.id: d for d in docs} == {d.id: d for d in fresh}
     assert docs.search("cat")[0].file == "kept/t.csv"
+
+
+def test_an_id_stays_with_its_file_until_that_is_read_without_it(docs):
+    docs.add({"id": "9", "text": "mine"})
+    write({"notes/r.csv": "id,text\n1,rival\n9,rival"})
+    for owner in ("", "id,text\n1,bat\n2,edited"):
+        write({"notes/t.csv": owner})
+        assert "also that of notes/t.csv" in str(sync(docs, "notes").problems[0])
+        assert (docs.get("1").text, docs.get("9").text) == ("bat", "mine")
+    Path("notes/t.csv").unlink()
+    assert len(sync(docs, "notes/r.csv").problems) == 2
+    assert forget(docs, "notes/t.csv") == 2
+    assert (len(sync(docs, "notes/r.csv").problems), docs.get("1").text) == (1, "rival")
+
+
+def test_one_shared_file_does_not_make_a_folder_the_heir_of_another(docs):
+    write({"a/licence.txt": "free", "a/thesis.txt": "mine", "b/licence.txt": "free"})
+    sync(docs, "a")
+    shutil.rmtree("a")
+    assert sync(docs, "b").removed == 0
+
+
+@pytest.mark.parametrize("rules", ["*\n!*/\n!*.md", "s/**\n!s/**/\n!s/**/*.md\n/[a-c].txt  "])
+def test_a_gitignore_may_list_what_to_keep(rules):
+    kept = ["n/c.md", "n/s/a.md", "n/s/t/b.md"]
+    write(dict.fromkeys([*kept, "n/c.txt", "n/s/t/d.txt"], "") | {"n/.gitignore": rules})
+    assert list(find_sources(["n"], Path()).files) == kept
 
 
 def test_a_copy_is_no_move(docs):
@@ -233,7 +260,7 @@ CONTENTS = st.lists(st.sampled_from(["owl", "fox", "bat"]), max_size=3).map("\n"
 
 
 @settings(max_examples=15)
-@given(st.lists(st.dictionaries(NAMES, CONTENTS), min_size=2, max_size=3))
+@given(st.lists(st.dictionaries(NAMES, CONTENTS, min_size=1), min_size=2, max_size=3))
 def test_after_any_weeks_the_collection_holds_what_the_folder_does(weeks):
     docs = Collection.create()
     for files in weeks:

@@ -53,6 +53,13 @@ def test_html_may_declare_its_encoding(encoding):
     assert read("a.htm") == ("a", [(None, None, "Šťastný ježek")])
 
 
+def test_html_keeps_what_only_looks_like_furniture():
+    Path("a.html").write_text(
+        "<body class=toc><main></main><h2><button>Why?</button></h2><pre>a<br>b"
+    )
+    assert read("a.html") == ("Why?", [("Why?", None, "Why?\n\na\nb")])
+
+
 def test_docx():
     document = docx.Document()
     document.add_heading("Owls", 0)
@@ -90,7 +97,8 @@ def test_a_pdf_has_pages_headings_and_whole_words_and_no_running_heads():
 
 def test_a_line_that_only_looks_like_a_running_head_stays():
     pages = [f"{n} {word}\nbody {word[0]}" for n, word in enumerate(["owls", "foxes", "bats"], 1)]
-    assert cleaned(pages) == pages
+    invoices = [f"Invoice {1001 + n}\nfor {word}" for n, word in enumerate(["owls", "hay", "tea"])]
+    assert (cleaned(pages), cleaned(invoices)) == (pages, invoices)
     assert cleaned(["刺\r\n猬 Anglo-\nSaxon"]) == ["刺猬 Anglo-Saxon"]
 
 

@@ -195,3 +195,35 @@ def test_a_date_is_filtered_as_one_however_it_is_stored_or_asked_for():
         assert docs.search("owl", where=where).ids == ["0", "1", "2"]
     with pytest.raises(VicinalError, match="two ways"):
         docs.search("owl", where="day > 01/02/2024")
+
+
+@pytest.mark.parametrize(
+    ("content", "count"),
+    [
+        (
+            "name,remarks,\nAl,this is a long remark,x\nBo,a long remark is here,x\nCy,Comment,x",
+            3,
+        ),
+        ("Description,Export of the support tickets\nid,text\n1,a\n2,b", 2),
+        ('id\ttext\n1\t"open quote\n2\tmiddle\n3\tend 5"\n', 3),
+        ('text\n"one\ncell"', 1),
+    ],
+)
+def test_no_row_is_lost_to_a_false_header_or_a_stray_quote(content, count):
+    assert len(read("a.csv", content)) == count
+
+
+def test_a_sheet_whose_text_column_is_unclear_is_reported():
+    book = openpyxl.Workbook()
+    book.active.append(["text"])
+    for row in [["n", "remarks"], [1, "it came very late"], [2, "ok"], [3, "ok"]]:
+        (book.worksheets[1:] or [book.create_sheet("B")])[0].append(row)
+    book.save("a.xlsx")
+    with pytest.raises(VicinalError, match="sheet B: it has no text column"):
+        read("a.xlsx")
+
+
+@pytest.mark.parametrize(("text", "encoding"), [("Call 张伟", "gbk"), ("žluťoučký kůň", "cp1250")])
+def test_an_encoding_may_be_given_and_unicode_is_still_read(text, encoding):
+    for saved in (encoding, "utf-8"):
+        assert read("a.csv", f"text\n{text}".encode(saved), encoding=encoding)[0]["text"] == text

@@ -15,6 +15,7 @@ from vicinal.cli.options import (
     CollectionPath,
     DateOrder,
     Decimal,
+    Encoding,
     Feedback,
     IdField,
     Language,
@@ -59,6 +60,7 @@ def index(
     title_field: TitleField = None,
     decimal: Decimal = None,
     date_order: DateOrder = None,
+    encoding: Encoding = None,
     time_limit: Annotated[
         float | None, Option(metavar="SECONDS", help="For reading one file; 120 by default.")
     ] = None,
@@ -72,7 +74,7 @@ def index(
     from vicinal.readers import Options
 
     settings, wanted = analysis(language, stop_words, lemmas), meaning(semantic)
-    options = Options(text_fields or (), id_field, title_field, decimal, date_order)
+    options = Options(text_fields or (), id_field, title_field, decimal, date_order, encoding)
     with opened_or_created(path, settings, wanted) as collection:
         try:
             with progress("Indexing") as on_progress:
@@ -111,6 +113,7 @@ def search(
     title_field: TitleField = None,
     decimal: Decimal = None,
     date_order: DateOrder = None,
+    encoding: Encoding = None,
     as_json: AsJson = False,
 ) -> None:
     """Find the documents that best match a query.
@@ -120,7 +123,7 @@ def search(
     from vicinal.cli.opening import open_or_read
     from vicinal.readers import Options
 
-    options = Options(text_fields or (), id_field, title_field, decimal, date_order)
+    options = Options(text_fields or (), id_field, title_field, decimal, date_order, encoding)
     collection = open_or_read(path, analysis(language) | meaning(semantic), mode, options)
     query, where = legible(query), where and legible(where)
     reports.show_hits(
@@ -214,18 +217,28 @@ def check(path: CollectionPath) -> None:
 
 
 @app.command()
-def delete(path: CollectionPath, ids: Annotated[list[str], Argument(metavar="ID...")]) -> None:
+def delete(
+    path: CollectionPath,
+    ids: Annotated[list[str] | None, Argument(metavar="[ID]...")] = None,
+    source: Annotated[
+        Path | None, Option(metavar="PATH", help="All that came from this file or folder.")
+    ] = None,
+) -> None:
     """Delete documents by id: all of them, or none if one is unknown.
 
     Example: vicinal delete notes.vicinal notes/old.md
     """
     from vicinal.collection import Collection
+    from vicinal.ingest import forget
 
-    collection, ids = Collection.open(path), list(map(legible, ids))
+    if bool(ids) == bool(source):
+        raise InputError("give either ids or --source")
+    collection, ids = Collection.open(path), list(map(legible, ids or ()))
     for id_ in ids:
         if id_ not in collection:
             raise InputError(f"{path} has no document with the id {id_!r}; nothing was deleted")
-    say(f"Deleted {counted(collection.delete(ids), 'document')}; {path} holds {len(collection):,}.")
+    count = forget(collection, source) if source else collection.delete(ids)
+    say(f"Deleted {counted(count, 'document')}; {path} holds {len(collection):,}.")
 
 
 @app.command()

@@ -71,10 +71,8 @@ def read(
 
     if any(one_of("mode", mode, MODES) != "keyword" for mode in modes):
         settings = {"semantic": "lsi"} | settings
-    collection, found = (
-        Collection.create(**settings),
-        find_sources([path], path if path.is_dir() else path.parent),
-    )
+    collection = Collection.create(**settings)
+    found = find_sources([path], path if path.is_dir() else path.parent)
     size = sum(source.status.st_size for source in found.files.values())
     if not is_strict and (len(found.files) >= _MANY_FILES or size >= _MANY_BYTES):
         say(

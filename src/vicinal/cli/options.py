@@ -60,6 +60,9 @@ TitleField = Annotated[str | None, Option(metavar="NAME", help="A table's title 
 Decimal = Annotated[
     str | None, Option(metavar="MARK", help="point or comma, where a table's 1,234 is unclear.")
 ]
+Encoding = Annotated[
+    str | None, Option(metavar="NAME", help="Of text that is not Unicode, such as cp1250 or gbk.")
+]
 DateOrder = Annotated[
     str | None, Option(metavar="ORDER", help="dmy or mdy, where a table's 01/02/2024 is unclear.")
 ]

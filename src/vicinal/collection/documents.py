@@ -16,6 +16,7 @@ LONGEST_ID = 4096  # bytes, as are the next two
 LONGEST_TITLE = 1 << 14
 LARGEST_DOCUMENT = 120 << 20
 MOST_PASSAGES = 500_000
+DEEPEST = 100  # levels of metadata
 
 
 class Passage(NamedTuple):
@@ -46,6 +47,7 @@ FIELDS = 6
 DocumentLike = str | Mapping[str, Any] | Document
 
 _ABSENT: Any = object()
+_NESTING = (dict, list, tuple)
 
 
 def to_records(documents: Iterable[DocumentLike], split: bool) -> Iterator[Record]:
@@ -102,8 +104,10 @@ def to_record(document: object, split: bool, write: Callable[[Any], bytes]) -> R
     body = text.encode("utf-8", "surrogatepass")
     try:
         metadata = write(fields) if fields else b""
+        if len(metadata) > DEEPEST and _is_too_deep(fields):  # each level takes a byte
+            raise RecursionError
     except (ValueError, RecursionError) as error:
-        reason = error if isinstance(error, InputError) else "it is nested too deeply"
+        reason = error if isinstance(error, InputError) else f"it is over {DEEPEST} levels deep"
         raise InputError(f"its metadata cannot be stored: {reason}") from None
 
     if id_ is None:
@@ -118,6 +122,16 @@ def to_record(document: object, split: bool, write: Callable[[Any], bytes]) -> R
     if heading or len(body) + len(metadata) > LARGEST_DOCUMENT:
         _check_size(heading, len(body) + len(metadata), len(places) if layout else 1)
     return key, heading, body, metadata, layout, b""
+
+
+def _is_too_deep(fields: Mapping[str, Any]) -> bool:
+    level: list[Any] = [fields]
+    for _ in range(DEEPEST):
+        inside = (each.values() if isinstance(each, Mapping) else each for each in level)
+        level = [value for values in inside for value in values if isinstance(value, _NESTING)]
+        if not level:
+            return False
+    return True
 
 
 def _check_size(title: bytes, size: int, passages: int) -> None:

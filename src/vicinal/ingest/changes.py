@@ -28,10 +28,8 @@ def compare(
 ) -> Changes:
     """`counts` are those of the live documents of each file's key."""
     moved = _moves(found, files, options)
-    former, changes = (
-        {new: old for old, new in moved.items()},
-        Changes(moved, _vanished(found, files, moved), {}, []),
-    )
+    former = {new: old for old, new in moved.items()}
+    changes = Changes(moved, _vanished(found, files, moved), {}, [])
     for name, source in found.files.items():
         seen = files.get(former.get(name, name))
         if seen and (seen.size, seen.documents, seen.manner) == (
@@ -99,7 +97,7 @@ def _vanished(found: Found, files: Mapping[str, Seen], moved: Mapping[str, str])
         if name not in found.files
         and name not in moved
         and any(is_under(name, folder) for folder in folders)
-        and not any(is_under(name, unseen) for unseen in found.unseen)
+        and not found.is_unseen(name)
         and (seen.root in roots or found.is_gone(name))
     ]
 
@@ -115,5 +113,6 @@ def _former_folders(found: Found, files: Mapping[str, Seen], moved: Mapping[str,
     return [
         folder
         for folder, count in votes.items()
-        if found.is_gone(folder) and 2 * count >= sum(is_under(name, folder) for name in files)
+        if found.is_gone(folder)
+        and 2 * count > max(sum(is_under(name, folder) for name in files), 2)
     ]

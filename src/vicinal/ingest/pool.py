@@ -26,13 +26,12 @@ class Pool:
     def __init__(self, workers: int, seconds: float) -> None:
         self._workers, self._seconds = workers, seconds
         self._threads, self._lock, self._is_open = ThreadPoolExecutor(workers), Lock(), True
-        self._started, self._idle = (
-            list[subprocess.Popen[bytes]](),
-            deque[subprocess.Popen[bytes]](),
-        )
+        self._started = list[subprocess.Popen[bytes]]()
+        self._idle = deque[subprocess.Popen[bytes]]()
         self._running = deque[tuple[Queue[Parcel | BaseException], int, int]]()
 
     def read(self, jobs: Sequence[Job], sizes: Sequence[int]) -> Iterator[Parcel]:
+        """Once for each pool."""
         tasks, ahead = deque(_tasks(jobs, sizes)), 0
         while tasks or self._running:
             while tasks and (len(self._running) < self._workers or ahead < _AHEAD_SIZE):

@@ -48,8 +48,13 @@ class Found:
     def path_of(self, name: str) -> Path:
         return Path(self.home, os.fsdecode(name.encode("utf-8", "surrogateescape")))
 
+    def is_unseen(self, name: str) -> bool:
+        return any(is_under(name, unseen) for unseen in self.unseen)
+
     def is_gone(self, name: str) -> bool:
         """Whether it surely does not exist."""
+        if self.is_unseen(name):
+            return False
         try:
             self.path_of(name).stat()
         except OSError as error:
@@ -64,8 +69,6 @@ class Found:
                 self.files[name] = Source(path, name, name, status, time.time_ns())
             elif is_collection(Path(path)):
                 raise OSError("it is a collection; use vicinal export to get its documents")
-            elif not os.listdir(path):  # noqa: PTH208  (as is a drive that is not mounted)
-                raise OSError("it is empty")
             else:
                 self._walk(path, real)
         except OSError as error:
@@ -92,9 +95,9 @@ class Found:
                     continue
                 inside = f"{place.rstrip(os.sep)}{os.sep}{name}"
                 if entry.is_dir(follow_symlinks=False):
-                    if not ignored.has(inside + os.sep):
+                    if not ignored.has(inside, is_folder=True):
                         inner.append((entry.path, inside, ignored))
-                elif is_readable(name) and not ignored.has(inside):
+                elif is_readable(name) and not ignored.has(inside, is_folder=False):
                     if entry.is_symlink():
                         links.append((entry, inside))
                     else:
@@ -104,10 +107,9 @@ class Found:
             target = os.path.realpath(inside)
             if Path(target).is_relative_to(real) and self.name_of(target) not in self.files:
                 count += self._take(entry, inside, root)
+        if not count and trouble == len(self.problems):  # as on a drive that is not mounted
+            raise OSError(f"it holds no file that vicinal reads: {KNOWN_TYPES}")
         self.folders.append(root)
-        if not count and trouble == len(self.problems):
-            reason = f"it holds no file that vicinal reads: {KNOWN_TYPES}"
-            self.problems.append(SourceError(path, None, reason))
 
     def _take(self, entry: os.DirEntry[str], real: str, root: str) -> bool:
         try:

@@ -4,8 +4,7 @@ import os
 import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing
-from dataclasses import dataclass, field
-from functools import cache
+from dataclasses import dataclass, field, replace
 from itertools import chain
 from pathlib import Path
 
@@ -13,14 +12,14 @@ from vicinal.collection import Collection
 from vicinal.collection.commit import Commit, Writer
 from vicinal.collection.documents import Record
 from vicinal.collection.ledger import Seen
-from vicinal.errors import SourceError, number
-from vicinal.ingest.admitting import Gate
+from vicinal.errors import InputError, SourceError, number
+from vicinal.ingest.admitting import Gate, Intake
 from vicinal.ingest.changes import Changes, compare, root_of, stamp_of
 from vicinal.ingest.holdings import Holdings
 from vicinal.ingest.moving import move
-from vicinal.ingest.parcels import Job, Parcel, parcels_of
+from vicinal.ingest.parcels import Job, parcels_of
 from vicinal.ingest.pool import Pool
-from vicinal.ingest.sources import Found, Source, find_sources
+from vicinal.ingest.sources import Found, Source, find_sources, is_under
 from vicinal.readers import Options, manner_of
 from vicinal.store.folders import PathLike
 
@@ -28,7 +27,6 @@ TIME_LIMIT = 120.0  # seconds
 BATCH_SECONDS = 5.0  # at the least
 
 _PATIENCE = 8  # a batch lasts this many times as long as the last one took to commit
-_MOST_PROBLEMS = 3  # that are listed for a file
 
 #: Is told how many bytes have been read, and how many there are.
 OnProgress = Callable[[int, int], None]
@@ -59,19 +57,35 @@ def sync(
     What cannot be read is left as it was, and is among the `problems`. A long run commits now and
     then, so one that is cut short loses little.
     """
-    if not isinstance(sources, Found):
-        paths = [sources] if isinstance(sources, str | os.PathLike) else sources
-        sources = find_sources(paths, home_of(collection))
     options = (options or Options()).checked()
     time_limit = TIME_LIMIT if time_limit is None else number("time_limit", time_limit, 0.01, 1e6)
     with collection.writer(threads) as writer:
-        run = _Run(writer, sources, options, on_progress)
-        with closing(Pool(writer.threads, time_limit)) as pool:
-            run.read_all(pool)
+        # Only under the lock: an older listing could undo what another sync has just added.
+        if not isinstance(sources, Found):
+            paths = [sources] if isinstance(sources, str | os.PathLike) else sources
+            sources = find_sources(paths, _home_of(collection))
+        (run := _Run(writer, sources, options, on_progress)).read_all(time_limit)
+        if run.was_too_early():
+            again = _Run(writer, replace(sources, has_stdin=False), options, on_progress)
+            again.read_all(time_limit)
+            run.outcome.added += again.outcome.added
+            run.outcome.problems = again.outcome.problems + run.stdin_problems
     return run.outcome
 
 
-def home_of(collection: Collection) -> Path:
+def forget(collection: Collection, source: PathLike) -> int:
+    """Remove the documents that came from a file or folder, which need not exist any more."""
+    place = Found(str(_home_of(collection))).name_of(os.path.realpath(Path(source).expanduser()))
+    with collection.writer() as writer, writer.commit() as commit:
+        files = writer.snapshot.ledger.files() if writer.snapshot.ledger else {}
+        keys = [files.pop(name).key for name in list(files) if is_under(name, place)]
+        if not keys:
+            raise InputError(f"no document came from {os.fspath(source)}")
+        commit.record_files(files)
+        return commit.delete(Holdings(writer.snapshot).ids_from(keys))
+
+
+def _home_of(collection: Collection) -> Path:
     """The folder that files are named from."""
     return Path(os.path.realpath(collection.path)).parent if collection.path else Path.cwd()
 
@@ -80,29 +94,36 @@ class _Run:
     def __init__(
         self, writer: Writer, found: Found, options: Options, on_progress: OnProgress
     ) -> None:
-        self._writer, self._found, self._options, self._on_progress = (
-            writer,
-            found,
-            options,
-            on_progress,
-        )
+        self._writer = writer
+        self._found = found
+        self._options = options
+        self._on_progress = on_progress
         self._files = writer.snapshot.ledger.files() if writer.snapshot.ledger else {}
         self._holdings = Holdings(writer.snapshot)
         changes = compare(found, self._files, self._holdings.counts, options)
-        self._unread, self._finished = changes.unread, list[int]()
-        self.outcome = Outcome(moved=len(changes.moved), problems=list(found.problems))
-        self.outcome.unchanged = len(
-            found.files.keys() - changes.moved.values() - {s.name for s in changes.unread}
-        )
+        self._unread, self.stdin_problems = changes.unread, list[SourceError]()
+        # The keys of files: read without a fault since the last commit; ever; and with rivals.
+        self._finished, self._released, self._contested = list[int](), set[int](), set[int]()
+        changed = {*changes.moved.values(), *(source.name for source in changes.unread)}
+        self.outcome = Outcome(moved=len(changes.moved), unchanged=len(found.files) - len(changed))
+        self.outcome.problems += found.problems
         if changes.moved or changes.vanished or changes.touched:
             with writer.commit() as commit:
                 self._tidy(commit, changes)
             self._holdings = Holdings(writer.snapshot)
+        self._names = {seen.key: name for name, seen in self._files.items()}
 
-    def read_all(self, pool: Pool) -> None:
-        if not self._unread and not self._found.has_stdin:
-            return
-        gate = Gate(self._holdings, self._claimants())
+    def was_too_early(self) -> bool:
+        """Whether a row was refused for a file that, when its turn came, may have let the id go."""
+        return bool(self._contested & self._released)
+
+    def read_all(self, time_limit: float) -> None:
+        if self._unread or self._found.has_stdin:
+            with closing(Pool(self._writer.threads, time_limit)) as pool:
+                self._commit_in_batches(pool)
+
+    def _commit_in_batches(self, pool: Pool) -> None:
+        gate = Gate(self._holdings, self._claimant)
         batches, seconds, is_done = self._records(pool, gate), BATCH_SECONDS, False
 
         def batch(until: float) -> Iterator[Iterator[Record]]:
@@ -117,9 +138,8 @@ class _Run:
             with self._writer.commit() as commit:
                 commit.add(chain.from_iterable(batch(time.monotonic() + seconds)), unique=False)
                 began = time.monotonic()
-                self.outcome.removed += commit.delete(
-                    gate.unseen(self._holdings.ids_from(self._finished))
-                )
+                vanished = gate.unseen(self._holdings.ids_from(self._finished))
+                self.outcome.removed += commit.delete(vanished)
                 commit.record_files(self._files)
                 self._finished.clear()
             seconds = max(BATCH_SECONDS, _PATIENCE * (time.monotonic() - began))
@@ -128,30 +148,19 @@ class _Run:
     def _tidy(self, commit: Commit, changes: Changes) -> None:
         """All that needs no reading."""
         files = self._files
-        self.outcome.removed = commit.delete(
-            self._holdings.ids_from([files.pop(name).key for name in changes.vanished])
-        )
-        move(
-            commit,
-            self._holdings,
-            {files[old].key: (old, new) for old, new in changes.moved.items()},
-        )
+        keys = [files.pop(name).key for name in changes.vanished]
+        self.outcome.removed = commit.delete(self._holdings.ids_from(keys))
+        names = {files[old].key: (old, new) for old, new in changes.moved.items()}
+        move(commit, self._holdings, names)
         files |= {new: files.pop(old) for old, new in changes.moved.items()} | changes.touched
         commit.record_files(files)
 
-    def _claimants(self) -> Callable[[int], str | None]:
-        """A file gives up its ids if it is to be read again, or is gone and its folder is not."""
-        unread = {source.name for source in self._unread}
-        names = {seen.key: name for name, seen in self._files.items() if name not in unread}
-
-        @cache
-        def claimant(key: int) -> str | None:
-            if (name := names.get(key)) is None:
-                return None
-            folder = self._found.path_of(name).parent
-            return None if self._found.is_gone(name) and any(folder.glob("*")) else name
-
-        return claimant
+    def _claimant(self, key: int) -> str | None:
+        """A file keeps its ids until it is read without a fault, and without them."""
+        if key in self._released:
+            return None
+        self._contested.add(key)
+        return self._names.get(key, "a document that no file gave")
 
     def _records(self, pool: Pool, gate: Gate) -> Iterator[Iterator[Record]]:
         """Whenever this pauses, `_files` is true of all that it has given."""
@@ -159,15 +168,16 @@ class _Run:
         jobs = [Job(s.path, s.name, self._key_of(s), self._options) for s in self._unread]
         parcels, total = pool.read(jobs, sizes), sum(sizes)
         for source, job, size in zip(self._unread, jobs, sizes, strict=True):
-            file, manner = _File(source.path, gate), manner_of(source.name, self._options)
+            file, manner = Intake(source.path, gate), manner_of(source.name, self._options)
             seen = Seen(job.key, size, stamp_of(source), 0, manner, root_of(source.root), -1)
             while file.checksum is None:
                 records = file.admit(parcel := next(parcels))
                 if file.checksum is not None:
-                    seen = seen._replace(
-                        checksum=file.checksum, documents=-1 if file.trouble else file.documents
-                    )
-                    self._finished += [job.key] * file.is_all_seen
+                    documents = -1 if file.trouble else file.documents
+                    seen = seen._replace(checksum=file.checksum, documents=documents)
+                    if file.is_all_seen:
+                        self._finished.append(job.key)
+                        self._released.add(job.key)
                     self.outcome.problems += file.problems()
                     self.outcome.read += 1
                 if file.documents or not file.trouble or source.name in self._files:
@@ -176,40 +186,11 @@ class _Run:
                 yield records
             done += size
         if self._found.has_stdin:
-            file = _File("standard input", gate)
+            file = Intake("standard input", gate)
             yield from map(file.admit, parcels_of(Job(None, "", 0, self._options)))
-            self.outcome.problems += file.problems()
+            self.stdin_problems = file.problems()
+            self.outcome.problems += self.stdin_problems
 
     def _key_of(self, source: Source) -> int:
         known = self._files.get(source.name)
         return known.key if known else int.from_bytes(os.urandom(8)) >> 1 | 1
-
-
-class _File:
-    """One that is being read."""
-
-    def __init__(self, path: str, gate: Gate) -> None:
-        self._path, self._gate, self._listed = path, gate, list[SourceError]()
-        self.documents = self.trouble = 0
-        #: If not, a row that seems to have vanished may only have been unreadable.
-        self.is_all_seen = True
-        self.checksum: int | None = None
-        gate.begin(path)
-
-    def admit(self, parcel: Parcel) -> Iterator[Record]:
-        for line, reason in parcel.problems:
-            self._note(line, reason)
-            self.is_all_seen = False
-        self.documents, self.checksum = self.documents + len(parcel.lines), parcel.checksum
-        return self._gate.admit(parcel, self._note) if parcel.lines else iter(())
-
-    def problems(self) -> list[SourceError]:
-        more = self.trouble - len(self._listed)
-        return self._listed + [
-            SourceError(self._path, None, f"{more:,} more rows are left out")
-        ] * (more > 0)
-
-    def _note(self, line: int | None, reason: str) -> None:
-        self.trouble += 1
-        if len(self._listed) < _MOST_PROBLEMS or line is None:
-            self._listed.append(SourceError(self._path, line, reason))

@@ -177,10 +177,8 @@ def shift_in(_: Any, keys: Any, at: Any, key: Any) -> Any:
     """
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        vector, before = (
-            ir.VectorType(WORD, DOUBLES),
-            [arguments[0], builder.sub(arguments[1], WORD(1))],
-        )
+        vector = ir.VectorType(WORD, DOUBLES)
+        before = [arguments[0], builder.sub(arguments[1], WORD(1))]
         address = address_of(context, builder, signature, arguments, vector)
         old, new = builder.load(address, align=8), repeated(builder, arguments[2], DOUBLES)
         last = builder.load(address_of(context, builder, signature, before, WORD))

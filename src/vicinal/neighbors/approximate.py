@@ -45,21 +45,18 @@ class Approximate(Index):
         wanted, enough = number("recall", recall, 0, 1), self._size // self._ROWS_PER_STEP + 1
 
         def effort_for(index: Index, queries: Any, recall: float, allowed: Any = None) -> int:
-            return least_effort(
-                partial(index.search, queries, _K, threads, allowed=allowed), recall, enough
-            )
+            search = partial(index.search, queries, _K, threads, allowed=allowed)
+            return least_effort(search, recall, enough)
 
         if queries is not None:
             if not (queries := self._queries(queries)).shape[0]:
                 raise InputError("there are no queries to calibrate on")
             self.effort = effort_for(self, queries, wanted)
         elif self._sketch:
-            queries, nodes, allowed = hold_out(
-                self, self._sketch, self._scan.vectors[:, : self.dimensions], threads
-            )
-            effort = effort_for(
-                self._bypassing(nodes), queries, 1 - (1 - wanted) / STRANGENESS, allowed
-            )
+            rows = self._scan.vectors[:, : self.dimensions]
+            queries, nodes, allowed = hold_out(self, self._sketch, rows, threads)
+            stricter = 1 - (1 - wanted) / STRANGENESS
+            effort = effort_for(self._bypassing(nodes), queries, stricter, allowed)
             if self._metric == INNER_PRODUCT:
                 effort = max(effort, effort_for(self, directions(queries), (1 + wanted) / 2))
             self.effort = effort
@@ -110,10 +107,8 @@ class Approximate(Index):
         if breadth * max(effort, k / 2) * self._ROWS_PER_STEP >= scanned:
             self._scan.fill(request, self._metric)
             return
-        attempt, blocks = (
-            partial(self._attempt, request, effort, breadth),
-            row_slices(len(heaps), QUERIES),
-        )
+        attempt = partial(self._attempt, request, effort, breadth)
+        blocks = row_slices(len(heaps), QUERIES)
         if failed := list(chain(*map_threads(attempt, blocks, threads))):
             again = Request(queries[failed], heaps[failed], allowed, threads, effort)
             self._fill(again, 4 * widening)

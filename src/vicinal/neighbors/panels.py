@@ -38,10 +38,8 @@ class Panels(NamedTuple):
 
     @classmethod
     def from_file(cls, file: ArrayFile, name: str, height: int) -> "Panels":
-        levels, steps = (
-            file.array(f"{name}.levels", np.int8),
-            file.array(f"{name}.steps", np.float32),
-        )
+        levels = file.array(f"{name}.levels", np.int8)
+        steps = file.array(f"{name}.steps", np.float32)
         is_sound = len(levels) == height * len(steps) > 0 and len(steps) % LANES == 0
         file.require(is_sound, f"its {name} have a wrong size")
         return cls(levels, steps)

@@ -51,10 +51,8 @@ class Sketch(NamedTuple):
     def from_file(cls, file: ArrayFile, size: int, mean: F64) -> "Sketch":
         scale, codes = file.array("sketch.scale", np.float64), file.array("sketch.codes", np.uint8)
         rows, firsts = (file.array(f"sketch.{name}", np.uint32) for name in ("rows", "firsts"))
-        axes, squares = (
-            Panels.from_file(file, "axes", len(mean)),
-            file.array("sketch.squares", np.float32),
-        )
+        axes = Panels.from_file(file, "axes", len(mean))
+        squares = file.array("sketch.squares", np.float32)
         centres = Panels.from_file(file, "centres", width := len(axes.steps))
         file.require(
             (len(scale), width % STEP) == (1, 0)
@@ -106,10 +104,8 @@ def _codes(heads: F32, centres: F32, cells: I64, threads: int) -> U8:
     codes: U8 = aligned_zeros(heads.size // 2, np.uint8)
 
     def work(nodes: slice) -> None:
-        own, (residual, levels) = (
-            codes.reshape(len(heads), -1)[nodes],
-            aligned_rows(2, heads.shape[1]),
-        )
+        own = codes.reshape(len(heads), -1)[nodes]
+        residual, levels = aligned_rows(2, heads.shape[1])
         _encode(heads[nodes], centres, cells[nodes], residual, levels, own)
 
     map_threads(work, row_slices(len(heads)), threads)

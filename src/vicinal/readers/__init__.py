@@ -42,13 +42,14 @@ def is_readable(name: str) -> bool:
 
 def manner_of(name: str, options: Options) -> int:
     """A hash of all that decides a file's documents, besides its content and its name."""
-    return _manner(_READERS.get(_ending(name)), cast(Hashable, options))
+    reader = _READERS.get(_ending(name))
+    return _manner(reader, cast(Hashable, options if reader in _TABLES else options.encoding))
 
 
 @cache
 def _manner(reader: tuple[str, str] | None, options: Hashable) -> int:
     kind = reader and (_PROSE | _TABLES)[reader].split()[0]
-    return zlib.crc32(ascii((kind, options if reader in _TABLES else ())).encode())
+    return zlib.crc32(ascii((kind, options)).encode())
 
 
 def title_from(name: str) -> str:

@@ -18,14 +18,14 @@ from vicinal.text.dates import read_dates
 _SPACES = " '’"
 _NUMBERS = [
     re.compile(
-        rf"[-+−]?(\d+|[1-9]\d?\d?([{other}{_SPACES}]\d{{3}})+|(?=\.))([{mark}]\d+)?(e[-+]?\d\d?)?",
+        rf"[-+−]?(\d+|[1-9]\d?\d?([{other}{_SPACES}]\d{{3}})+|(?=\.))([{mark}]\d+)?(e[-+]\d\d?)?",
         re.I | re.A,
     )
     for mark, other in (".,", ",.")
 ]
 _CODE = re.compile(r"0\d+|\+\d[\d ]{7,}")  # such as a postcode or a telephone number
 _UNIT = re.compile(r" ?(?:[$€£¥₽%元]|Kč|руб\.?) ?")
-_NEGATIVE = re.compile(r"^\((.*[.,].*)\)$|^(.*[.,].*)-$")  # as accountants write it
+_NEGATIVE = re.compile(r"^\((.*)\)$|^(.*[.,].*)-$")  # as accountants write it
 _DIGIT = re.compile(r"\d")
 _MISSING = frozenset({"-", "–", "—", "?", "n/a", "#n/a", "na", "nan", "none", "null"})
 _BOOLEANS = {"true": True, "false": False}
@@ -64,7 +64,8 @@ def spells_a_value(cell: str) -> bool:
 class Survey:
     """What the cells of one column spell."""
 
-    def __init__(self, name: str) -> None:
+    def __init__(self, name: str, is_point_usual: bool) -> None:
+        self._is_point_usual = is_point_usual
         self._name, self._counts = name, Counter[str]()
         #: The option and choice of each cell that only one choice makes sense of.
         self.votes = set[tuple[str, int]]()
@@ -110,7 +111,7 @@ class Survey:
         own, elsewhere = ({c for o, c in votes if o == option} for votes in (self.votes, others))
         if len(voted := own or elsewhere) == 1:
             return voted.pop()
-        if not voted and option == "decimal" and "." in cell:
+        if not voted and option == "decimal" and "." in cell and self._is_point_usual:
             return 0  # as any program writes it
         flag = option.replace("_", "-")
         raise InputError(

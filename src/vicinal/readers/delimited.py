@@ -32,7 +32,7 @@ def read_delimited(reading: Reading) -> Documents:
         with open_text(reading) as text:
             yield from _rows(text, dialect, reading)
 
-    return read_grid(grid, reading, reading.name)
+    return read_grid(grid, reading, reading.name, is_point_usual=dialect["delimiter"] != ";")
 
 
 def _rows(lines: Iterable[str], dialect: dict[str, Any], reading: Reading) -> Grid:
@@ -45,21 +45,28 @@ def _rows(lines: Iterable[str], dialect: dict[str, Any], reading: Reading) -> Gr
         raise SourceError(reading.shown, line, f"its quotes do not pair up ({error})") from None
 
 
-def _merit(
-    sample: str, dialect: dict[str, Any], reading: Reading
-) -> tuple[bool, bool, bool, float]:
-    """`csv.Sniffer` is misled by titles and by prose. A separator must give a header that fits."""
+def _merit(sample: str, dialect: dict[str, Any], reading: Reading) -> tuple[float, ...]:
+    """`csv.Sniffer` is misled by titles and by prose. A separator must give a header that fits.
+
+    Of two that do, the one with fewer rows has taken stray quotes for a pair.
+    """
     rows, is_sound = [], False
     with suppress(SourceError):
         for _, cells in islice(filled(_rows(io.StringIO(sample), dialect, reading)), _ROWS):
             rows.append(cells)
         is_sound = True
     if not rows:
-        return False, False, False, 0
+        return ()
     header, *body = rows[find_header(rows, reading.options) :]
     has_name = any(is_known(cell, reading.options) for cell in header)
     fitting = sum(len(cells) == len(header) for cells in body) / (len(body) or 1)
     is_cut_short = (
         len(sample) == _SAMPLE and sum(len(cell) for row in rows for cell in row) > _SAMPLE // 2
     )
-    return has_name, len(header) > 1, is_sound or is_cut_short, fitting
+    return (
+        has_name,
+        len(header) > 1,
+        is_sound or is_cut_short,
+        fitting,
+        len(rows) * (len(header) > 1),
+    )

@@ -119,6 +119,7 @@ def _as_text(value: Any, joins: bool = True) -> Any:
     """What cannot be made text is left for `add` to refuse."""
     if type(value) is str or value is None:
         return value
+    value = value.tolist() if hasattr(value, "tolist") else value
     if isinstance(value, float) and value.is_integer():
         return str(int(value))
     if isinstance(value, list):

@@ -16,14 +16,18 @@ _MOST_TITLE_ROWS = 20
 _LONGEST_NAME = 40
 
 
-def read_grid(start: Callable[[], Grid], reading: Reading, name: str) -> Documents:
+def read_grid(
+    start: Callable[[], Grid], reading: Reading, name: str, is_point_usual: bool = True
+) -> Documents:
     """It reads the grid twice, as any cell of a column may show how the others are meant."""
     head = [cells for _, cells in islice(filled(start()), SAMPLE)]
     if not head:
         return
     at = find_header(head, reading.options)
-    if not _has_known_name(head[at], reading.options) and _looks_like_data(head[at]):
-        raise InputError("it has no header. Put a row of column names above its rows")
+    if not _known_names(head[at], reading.options) and _looks_like_data(head[at]):
+        raise InputError(
+            "it seems to have no header. Add one or, if its first row is one, give --text-field"
+        )
     names = _names(head[at])
     sample = [dict(zip_longest(names, row[: len(names)])) for row in head[at + 1 :] or [[]]]
     fields = Fields.choose(sample, reading.options)
@@ -34,7 +38,7 @@ def read_grid(start: Callable[[], Grid], reading: Reading, name: str) -> Documen
 
     texts, id_, title = fields.among(names)
     others = {i: name for i, name in enumerate(names) if name not in (*texts, id_, title)}
-    converters = _converters(body(), others, reading.options) if others else {}
+    converters = _converters(body(), others, reading.options, is_point_usual) if others else {}
     rows = _typed(body(), names, set(others.values()), converters, reading)
     yield from with_fields(rows, fields, name)
 
@@ -48,18 +52,22 @@ def filled(grid: Grid) -> Grid:
 
 
 def find_header(rows: Sequence[Sequence[Any]], options: Options) -> int:
-    """It is the first row that is mostly full, unless that is a title over one of known names."""
+    """It is the first row that is mostly full, unless a later one clearly has the better claim."""
     counts = [len(row) - row.count("") for row in rows]
     widest = sorted(counts)[len(counts) * 3 // 4]
-    full = [i for i, count in enumerate(counts) if 2 * count > widest]
-    first = rows[full[0]]
-    if counts[full[0]] >= widest and not _looks_like_data(first):
-        return full[0]
-    return next((i for i in full[:_MOST_TITLE_ROWS] if _has_known_name(rows[i], options)), full[0])
+    first, *later = [i for i, count in enumerate(counts) if 2 * count > widest][:_MOST_TITLE_ROWS]
+    known = {i: _known_names(rows[i], options) for i in (first, *later)}
+    for i in later:
+        may_be_title = i == later[0] and (
+            counts[i] > counts[first] or _looks_like_data(rows[first])
+        )
+        if known[i] > known[first] and (known[i] > 1 or may_be_title):
+            return i
+    return first
 
 
-def _has_known_name(row: Sequence[Any], options: Options) -> bool:
-    return any(is_known(cell, options) for cell in row)
+def _known_names(row: Sequence[Any], options: Options) -> int:
+    return len({simple(cell) for cell in row if is_known(cell, options)})
 
 
 def _looks_like_data(row: Sequence[Any]) -> bool:
@@ -80,9 +88,9 @@ def _names(header: Sequence[Any]) -> list[str]:
 
 
 def _converters(
-    grid: Grid, names: dict[int, str], options: Options
+    grid: Grid, names: dict[int, str], options: Options, is_point_usual: bool
 ) -> dict[str, Callable[[str], Any]]:
-    surveys = {at: Survey(name) for at, name in names.items()}
+    surveys = {at: Survey(name, is_point_usual) for at, name in names.items()}
     for line, cells in grid:
         for at, survey in surveys.items():
             if at < len(cells) and type(cell := cells[at]) is str and cell:

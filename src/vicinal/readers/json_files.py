@@ -23,12 +23,13 @@ _DECODER = json.JSONDecoder(strict=False)
 def read_json_lines(reading: Reading) -> Documents:
     with open_text(reading) as text:
         lines = iter(partial(text.readline, LONGEST_LINE), "")
-        if not (first := next(lines, "")):
+        numbered = enumerate(lines, 1)
+        if not (first := next((each for each in numbered if each[1].strip(_BLANK)), None)):
             raise InputError(EMPTY)
-        if reading.path and _WHOLE_FILE.match(first):
+        if reading.path and _WHOLE_FILE.match(first[1]):
             yield from read_json(reading)
         else:
-            rows = _lines(chain([first], lines), reading)
+            rows = _lines(chain([first], numbered), reading)
             yield from documents_of(rows, reading.options, reading.name or None)
 
 
@@ -42,12 +43,16 @@ def read_json(reading: Reading) -> Documents:
         raise SourceError(
             reading.shown, getattr(error.__cause__, "lineno", None), str(error)
         ) from None
-    rows = _lines(io.StringIO(text), reading) if end < len(text) else _items(value, reading)
+    rows = (
+        _lines(enumerate(io.StringIO(text), 1), reading)
+        if end < len(text)
+        else _items(value, reading)
+    )
     return documents_of(rows, reading.options, reading.name)
 
 
-def _lines(lines: Iterable[str], reading: Reading) -> Rows:
-    for number, line in enumerate(lines, 1):
+def _lines(lines: Iterable[tuple[int, str]], reading: Reading) -> Rows:
+    for number, line in lines:
         if len(line) == LONGEST_LINE:
             raise SourceError(reading.shown, number, f"it is longer than {LONGEST_LINE >> 20} MB")
         if line := line.strip(_BLANK):
@@ -74,11 +79,16 @@ def _items(value: Any, reading: Reading) -> Rows:
 
 def _rows_in(value: dict[str, Any], texts: set[str]) -> Any:
     """An object is one row, unless it only wraps them, as `{"total": 2, "data": […]}` does."""
-    lists = [v for v in value.values() if isinstance(v, list) and v and isinstance(v[0], dict)]
-    is_row = any(
-        simple(key) in texts or (type(v) is str and len(v) > 200) for key, v in value.items()
-    )
-    return lists[0] if len(lists) == 1 and not is_row else value
+    lists = [k for k, v in value.items() if isinstance(v, list) and v and isinstance(v[0], dict)]
+    if not lists or any(
+        simple(k) in texts or len(str(v)) > 200
+        for k, v in value.items()
+        if type(v) is str or k == "passages"
+    ):
+        return value
+    if len(lists) > 1:
+        raise InputError(f"it has several lists of rows: {', '.join(lists[:9])}")
+    return value[lists[0]]
 
 
 def _as_row(value: object) -> dict[str, Any]:

@@ -17,10 +17,8 @@ LARGEST_TEXT = 120 << 20  # bytes, of what is read whole
 LARGEST_BINARY = 1 << 30  # likewise, and of an Office file's unpacked parts
 MOST_INFLATION = 200  # of a gzipped file beyond `LARGEST_TEXT`
 
-_ENCODINGS = (
-    *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
-    *("cp1250", "cp1251", "cp1252", "koi8-r", "gb18030"),
-)
+_UNICODE = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32")
+_ENCODINGS = (*_UNICODE, "cp1250", "cp1251", "cp1252", "koi8-r", "gb18030")
 _LEAST_CONFIDENCE = 0.05
 _SAMPLE = 8 << 20  # bytes of a stream that its encoding is told from
 
@@ -103,14 +101,16 @@ def _decoding(
 ) -> Iterator[io.TextIOWrapper]:
     import chardet
 
+    if given := reading.options.encoding:
+        encodings = (*_UNICODE, given)
     found = chardet.detect(sample, max_bytes=LARGEST_TEXT, include_encodings=encodings)
     encoding = "utf-8" if found["encoding"] in (None, "ascii") else found["encoding"]
     # A wrong guess spoils every word, unless the text is ASCII or close to it.
-    is_safe = sample.isascii() or encoding in ("utf-8", "Windows-1252")
+    is_safe = given or sample.isascii() or encoding in ("utf-8", "Windows-1252")
     try:
         if found["confidence"] < _LEAST_CONFIDENCE and not is_safe:
             raise UnicodeError
         yield io.TextIOWrapper(file, encoding)
     except UnicodeError:
-        reason = "it is not text, or its encoding is unclear or damaged; save it as UTF-8"
+        reason = "it is not text, or its encoding is unclear or damaged; try --encoding"
         raise SourceError(reading.shown, None, reason) from None

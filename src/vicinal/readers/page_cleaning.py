@@ -7,6 +7,7 @@ from itertools import chain
 
 _EDGE = 2  # lines at the top and at the bottom of a page that may be running heads
 _NEARBY = 4  # pages
+_MOST_AHEAD = 2  # of a printed page number, over the page's index
 _LONGEST_HEAD = 150
 _NUMBER = re.compile(r"\d{1,5}")
 _LETTERS = re.compile(r"[^\W\d_]+")
@@ -68,6 +69,8 @@ def _forms(line: str, page: int) -> Iterator[Hashable]:
     if len(line) <= _LONGEST_HEAD:
         yield line
         for number in _NUMBER.finditer(line):
+            if int(number[0]) > page + _MOST_AHEAD and number[0] != line:
+                continue  # such as an invoice's
             start, end = line[: number.start()], line[number.end() :]
             yield start, int(number[0]) - page, end
             if (not start and end[:1] in " ") or (not end and start[-1:] == " "):

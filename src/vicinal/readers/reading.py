@@ -9,17 +9,22 @@ from vicinal.errors import SourceError, one_of
 Documents = Iterator[tuple[int, dict[str, Any]]]
 
 NO_FIELD = "none"
-SPELLINGS = {"decimal": ("point", "comma"), "date_order": ("dmy", "mdy")}
+SPELLINGS = {
+    "decimal": ("point", "comma"),
+    "date_order": ("dmy", "mdy"),
+    "encoding": ("cp1250", "cp1251", "cp1252", "koi8-r", "gbk"),
+}
 
 
 class Options(NamedTuple):
-    """How to read tables. What is not given is worked out from each table."""
+    """How to read files. What is not given is worked out from each."""
 
     text_fields: Iterable[str] = ()
     id_field: str | None = None  # or `NO_FIELD`, as may the next be
     title_field: str | None = None
-    decimal: str | None = None  # one of its `SPELLINGS`, as is the next
+    decimal: str | None = None  # one of its `SPELLINGS`, as are the next
     date_order: str | None = None
+    encoding: str | None = None  # of any text that is not Unicode
 
     def checked(self) -> "Options":
         for name, choices in SPELLINGS.items():

@@ -10,16 +10,16 @@ from vicinal.readers.outline import joined, outlined
 from vicinal.readers.reading import Documents, Reading
 
 _LEFT_OUT = (
-    "script, style, template, noscript, svg, nav, select, button, rt, [hidden], body > footer,"
-    "[role=navigation], [role=search], [role=contentinfo], [role=banner], #banner, .toc, #toc,"
-    "a.headerlink, .docnav, .navheader, .navfooter"
+    "body :is(script, style, template, noscript, svg, nav, select, rt, [role=navigation],"
+    "[role=search], [role=contentinfo], [role=banner], #banner, .toc, #toc, a.headerlink, .docnav,"
+    ".navheader, .navfooter, [hidden]:not([hidden=until-found])), body > footer"
 )
 _HEADINGS = "h1, h2, h3, h4, h5, h6"
 _PARAGRAPHS = (
-    "address, article, aside, blockquote, details, div, dl, dt, fieldset, figure, footer, form,"
-    f"header, hr, ol, p, pre, section, table, ul, {_HEADINGS}"
+    "address, article, aside, blockquote, center, details, div, dl, dt, fieldset, figure,"
+    f"footer, form, header, hr, ol, p, pre, section, table, ul, {_HEADINGS}"
 )
-_LINES = "br, caption, dd, figcaption, legend, li, summary, tr"
+_LINES = "button, caption, dd, figcaption, legend, li, summary, tr"
 
 # Signs that stand in the text while its white space is collapsed. Unicode keeps them for that.
 _PARAGRAPH, _LINE, _HEADING, _SPACE = "\ufdd0\ufdd1\ufdd2\ufdd3"
@@ -31,7 +31,9 @@ def read_html(reading: Reading) -> Documents:
     title = node.text() if (node := page.css_first("head > title")) else ""
     for node in reversed(page.css(_LEFT_OUT)):
         node.decompose()
-    mains = page.css("main, [role=main]")
+    for node in page.css("br"):
+        node.replace_with(_LINE)
+    mains = [node for node in page.css("main, [role=main]") if node.text(strip=True)]
     content = mains[0] if len(set(mains)) == 1 else page.body or page.root
     assert content is not None
     for node in reversed(content.css("pre")):

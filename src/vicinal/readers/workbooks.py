@@ -26,10 +26,11 @@ def read_workbook(reading: Reading) -> Documents:
         try:
             yield from read_grid(partial(_grid, rows), reading, name)
             has_text |= bool(rows)
-        except NoTextError as error:  # beside a table of texts there are often some of figures
-            lack = lack or error
         except InputError as error:
-            reading.reject(0, f"sheet {sheet}: {error}")
+            if isinstance(error, NoTextError) and not _has_prose(rows):
+                lack = lack or error  # beside a table of texts there are often some of figures
+            else:
+                reading.reject(0, f"sheet {sheet}: {error}")
     if lack and not has_text:
         raise lack
 
@@ -49,6 +50,12 @@ def _sheets(reading: Reading) -> Iterator[tuple[str, list[list[Any]]]]:
         raise InputError("it is encrypted") from None
     except CalamineError as error:
         raise InputError("it is damaged or encrypted, or is no spreadsheet") from error
+
+
+def _has_prose(rows: list[list[Any]]) -> bool:
+    """Below the titles and the header."""
+    body = [row for row in rows if len(row) - row.count("") > 1][1:]
+    return any(type(cell) is str and cell.count(" ") > 1 for row in body for cell in row)
 
 
 def _grid(rows: list[list[Any]]) -> Grid:

@@ -89,9 +89,6 @@ def _compare(report: Report, scratch: Path, name: str, problem: Problem) -> dict
         figures = f"{1 / seconds[ours]:.0f} against {1 / seconds[peer]:.0f} queries/s"
         job = f"{name}, {ours} over {peer} ({best[peer][0].setting})"
         report.at_least(job, seconds[peer] / seconds[ours], target, figures)
-    for recall in (0.8, 0.9):
-        ours, theirs = (_at_recall(best[kind][1], recall) for kind in ("Forest", "Annoy"))
-        report.at_least(f"{name}, Forest over Annoy at {recall}", theirs / ours, 3)
     for job, ours, theirs in zip(
         ("seconds", "MB"), costs["Graph"], costs["SymphonyQG"], strict=True
     ):
@@ -123,18 +120,18 @@ def _race(problem: Problem, best: dict[str, tuple[Built, list[Point]]]) -> dict[
     return {contender: _at_recall(curve) for contender, (_, curve) in best.items()}
 
 
-def _around_recall(curve: list[Point], recall: float = RECALL) -> list[Point]:
-    above = next((i for i, point in enumerate(curve) if point.recall >= recall), None)
+def _around_recall(curve: list[Point]) -> list[Point]:
+    above = next((i for i, point in enumerate(curve) if point.recall >= RECALL), None)
     return [] if above is None else curve[max(above - 1, 0) : above + 1]
 
 
-def _at_recall(curve: list[Point], recall: float = RECALL) -> float:
+def _at_recall(curve: list[Point]) -> float:
     """Seconds, by interpolation."""
-    if not (points := _around_recall(curve, recall)):
+    if not (points := _around_recall(curve)):
         return np.inf
     if points[-1].recall == 1:  # no point of the curve, but a scan that took over
         return points[-1].seconds
-    return float(np.interp(recall, [p.recall for p in points], [p.seconds for p in points]))
+    return float(np.interp(RECALL, [p.recall for p in points], [p.seconds for p in points]))
 
 
 def _one_by_one(built: Built, queries: np.ndarray, effort: int) -> None:

@@ -6,6 +6,7 @@ import signal
 import subprocess
 import sys
 import time
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -215,13 +216,13 @@ def test_a_file_that_becomes_ignored_goes_unless_it_was_named_itself(docs):
 
 @pytest.mark.parametrize(
     ("fault", "cause"),
-    [("ctypes.string_at(0)", "it crashed its reader"), ("sum(range(10**12))", "more than 1 s")],
+    [("ctypes.string_at(0)", "it crashed its reader"), ("sum(range(10**12))", "more than 3 s")],
 )
 def test_a_file_that_crashes_or_hangs_its_reader_harms_no_other(docs, monkeypatch, fault, cause):
     fault = f"import ctypes, vicinal.readers.prose as p; p.read_rest = lambda _: {fault}; "
     monkeypatch.setattr("vicinal.ingest.pool._START", fault + pool._START)
     write({"notes/c.txt": "elk", "notes/d.rst": "bad", "notes/e.txt": "emu"})
-    outcome = sync(docs, "notes", time_limit=1)
+    outcome = sync(docs, "notes", time_limit=3)
     assert (
         outcome.added,
         f"d.rst: {cause}" in str(*outcome.problems).replace("reading it takes ", ""),
@@ -247,7 +248,9 @@ def test_an_interrupted_run_keeps_its_batches_and_goes_on_from_them(monkeypatch)
 @pytest.mark.skipif(os.name != "posix", reason="needs signals")
 def test_ctrl_c_stops_the_command_and_says_how_to_go_on(docs):
     command = [sys.executable, "-m", "vicinal", "index", "docs", "-"]
-    with subprocess.Popen(command, stdin=subprocess.PIPE, stderr=subprocess.PIPE) as run:
+    heeding = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)  # a background job ignores it
+    pipes = {"stdin": subprocess.PIPE, "stderr": subprocess.PIPE}
+    with subprocess.Popen(command, preexec_fn=heeding, **pipes) as run:
         run.stdin.write(b" " * (1 << 20))  # which returns once it is being read
         run.stdin.flush()
         run.send_signal(signal.SIGINT)

@@ -177,7 +177,7 @@ class Collection:
         feedback: bool | None = None,
         threads: int | None = None,
     ) -> list[Hits]:
-        """`search` for each query: faster than a loop, and on all cores unless told otherwise."""
+        """`search` for each query: on all cores unless told otherwise."""
         listed = list(iterable("queries", queries))
         for query in listed:
             _check_query(query)

@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from vicinal.collection.documents import FIELDS, MOST_PASSAGES, Record
-from vicinal.collection.segment import ORIGIN_SIZE, Segment, records_of
+from vicinal.collection.documents import FIELDS, MOST_PASSAGES, ORIGIN, Record
+from vicinal.collection.segment import Segment, records_of
 from vicinal.errors import DuplicateIdError
 from vicinal.kernels.hashing import number_strings
 from vicinal.kernels.strings import Spans, Strings, bounds_of, pack
@@ -129,7 +129,7 @@ class _Builder:
             arrays |= prefixed(name, writer.arrays())
         arrays["firsts"] = firsts = bounds_of(np.concatenate(self._passage_counts))
         if any(any(chunk.origins) for chunk in self._chunks):
-            origins = (o or bytes(ORIGIN_SIZE) for chunk in self._chunks for o in chunk.origins)
+            origins = (o or bytes(ORIGIN.size) for chunk in self._chunks for o in chunk.origins)
             arrays["origins"] = np.frombuffer(b"".join(origins), np.int64).reshape(-1, 2)
         for scan in self._scans:
             scan.result()

@@ -16,7 +16,7 @@ from vicinal.collection.snapshot import Snapshot
 from vicinal.errors import DuplicateIdError
 from vicinal.kernels.hashing import find_strings
 from vicinal.kernels.strings import Strings
-from vicinal.store.files import sweep, verify_file
+from vicinal.store.files import sweep
 from vicinal.store.folders import Folder
 from vicinal.text.analyzer import Analyzer
 from vicinal.text.characters import Script
@@ -67,9 +67,7 @@ class Commit:
 
     def compact(self) -> None:
         if self._ledger:  # the name of a file whose documents were deleted goes too
-            keys = {
-                k for p in self._parts for k in np.unique(p.segment.origins[p.live(), 0]).tolist()
-            }
+            keys = {key for part in self._parts for key in np.unique(part.file_keys()).tolist()}
             self.record_files(
                 {n: seen for n, seen in self._ledger.files().items() if seen.key in keys}
             )
@@ -124,7 +122,7 @@ class Commit:
 
         def records() -> Iterator[Record]:
             for part in self._parts[run]:
-                verify_file(part.segment.file, part.segment.entry)  # never copy damage
+                part.segment.verify()  # never copy damage
                 yield from part.records()
 
         segments = build_segments(records(), self._folder, self.analyzer, self._threads, False)

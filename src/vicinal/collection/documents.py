@@ -1,5 +1,6 @@
 """Documents as users see them, and as the six byte strings that a segment stores."""
 
+import struct
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from numbers import Integral
@@ -44,6 +45,7 @@ class Document:
 #: key of the file that it was read from and a digest of the record, eight bytes each; or is empty.
 Record = tuple[bytes, bytes, bytes, bytes, bytes, bytes]
 FIELDS = 6
+ORIGIN = struct.Struct("<qQ")
 DocumentLike = str | Mapping[str, Any] | Document
 
 _ABSENT: Any = object()

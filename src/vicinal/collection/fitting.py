@@ -14,7 +14,7 @@ from vicinal.kernels.rows import Rows, stack
 from vicinal.kernels.types import F32
 from vicinal.postings.reading import Reader
 from vicinal.store.arrays import prefixed
-from vicinal.store.files import verify_file, write_file
+from vicinal.store.files import write_file
 from vicinal.store.folders import Folder
 from vicinal.text.analyzer import STOP
 
@@ -50,7 +50,7 @@ def _fit(parts: Sequence[Part], folder: Folder, threads: int) -> Model:
     from vicinal.mapping.svd import Solver  # which imports SciPy, and searching has no need to
 
     for part in parts:
-        verify_file(part.segment.file, part.segment.entry)  # never learn from damage
+        part.segment.verify()  # never learn from damage
     terms, idf, postings = _vocabulary(parts)
     stride = -(-max(postings, 1) // _MOST_POSTINGS)
     matrix = stack([_sample(part, terms, idf, stride) for part in parts], len(idf), np.float32)

@@ -8,20 +8,18 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from vicinal.collection.columns import Columns
-from vicinal.collection.documents import Document, Record, from_record
+from vicinal.collection.documents import ORIGIN, Document, Record, from_record
 from vicinal.collection.vectors import Vectors
 from vicinal.kernels.strings import Strings
 from vicinal.kernels.types import I64, U32, Mask
 from vicinal.postings.index import Index
 from vicinal.store.arrays import parsing
-from vicinal.store.files import FileEntry, read_file, write_file
+from vicinal.store.files import FileEntry, read_file, verify_file, write_file
 from vicinal.store.folders import Folder
 from vicinal.store.records import Records
 from vicinal.text.characters import Script
 from vicinal.text.spellings import Spellings
 from vicinal.utf8 import decode
-
-ORIGIN_SIZE = 16
 
 
 class Segment:
@@ -78,6 +76,9 @@ class Segment:
         self.file.require(origins.shape == (self.size, 2), "its origins do not fit its documents")
         return origins
 
+    def verify(self) -> None:
+        verify_file(self.file, self.entry)
+
     def document(self, row: int) -> Document:
         id_, (title, text) = self.ids.strings.at(row), self._texts.pair(2 * row)
         with parsing(self.file.name):
@@ -86,7 +87,7 @@ class Segment:
     def records(self) -> Iterator[Record]:
         origins = [b""] * self.size
         if "origins" in self.file:
-            origins = self.origins.view(f"V{ORIGIN_SIZE}").ravel().tolist()
+            origins = self.origins.view(f"V{ORIGIN.size}").ravel().tolist()
         texts, metadata, layouts = map(
             Records.read_all, (self._texts, self._metadata, self._layouts)
         )
@@ -141,6 +142,10 @@ class Part(NamedTuple):
         live = np.ones(self.segment.size, np.bool_)
         live[self.deleted] = False
         return live
+
+    def file_keys(self) -> I64:
+        """For each live document, the key of the file that it came from, or zero."""
+        return self.segment.origins[self.live(), 0]
 
     def live_passages(self) -> Mask:
         return np.repeat(self.live(), np.diff(self.segment.firsts))

@@ -12,6 +12,7 @@ from vicinal.errors import SourceError
 from vicinal.ingest.parcels import checksum_of
 from vicinal.ingest.sources import Found, Source, is_under
 from vicinal.readers import Options, manner_of
+from vicinal.utf8 import encode
 
 _COARSEST_CLOCK = 2_000_000_000  # nanoseconds between the times that a file system can tell apart
 
@@ -57,7 +58,7 @@ def stamp_of(source: Source) -> int:
 
 
 def root_of(name: str) -> int:
-    return xxhash.xxh3_64_intdigest(name.encode("utf-8", "surrogatepass")) >> 1
+    return xxhash.xxh3_64_intdigest(encode(name)) >> 1
 
 
 def _checksum(source: Source) -> int | None:

@@ -12,7 +12,6 @@ from vicinal.collection.snapshot import Snapshot
 from vicinal.kernels.hashing import find_strings
 from vicinal.kernels.strings import Strings, pack, take
 from vicinal.kernels.types import I64, Mask
-from vicinal.store.files import verify_file
 
 
 class Holdings:
@@ -23,7 +22,7 @@ class Holdings:
     @cached_property
     def counts(self) -> Counter[int]:
         """Of live documents, by the key of their file."""
-        keys = [part.segment.origins[live, 0] for part, live in self._parts]
+        keys = [part.file_keys() for part, _ in self._parts]
         found, counts = np.unique(
             np.concatenate([np.empty(0, np.int64), *keys]), return_counts=True
         )
@@ -55,6 +54,6 @@ class Holdings:
         for number, (part, live) in enumerate(self._parts):
             mask = live & np.isin(part.segment.origins[:, 0], list(keys))
             if number not in self._verified and mask.any():
-                verify_file(part.segment.file, part.segment.entry)  # never delete by damage
+                part.segment.verify()  # never delete by damage
                 self._verified.add(number)
             yield mask

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 
 from vicinal.collection.commit import Commit
-from vicinal.collection.documents import Record
+from vicinal.collection.documents import ORIGIN, Record
 from vicinal.ingest.holdings import Holdings
 from vicinal.kernels.strings import pack
 from vicinal.readers import title_from
@@ -16,7 +16,7 @@ def move(commit: Commit, holdings: Holdings, names: Mapping[int, tuple[str, str]
 
     def renamed() -> Iterator[Record]:
         for id_, title, text, metadata, layout, origin in holdings.records_from(names):
-            old, new = names[int.from_bytes(origin[:8], "little")]
+            old, new = names[ORIGIN.unpack(origin)[0]]
             is_whole_file = id_ == encode(old)
             if is_whole_file and title == encode(title_from(old)):
                 title = encode(title_from(new))

@@ -1,19 +1,17 @@
 """Reading one file into *parcels* of records that are ready to be indexed."""
 
-import struct
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
 import xxhash
 
-from vicinal.collection.documents import FIELDS, to_record
+from vicinal.collection.documents import FIELDS, ORIGIN, to_record
 from vicinal.errors import InputError, SourceError
 from vicinal.readers import Options, Reading, read_documents
 from vicinal.store.values import value_writer
 
 _PARCEL_SIZE = 1 << 20  # bytes
-_ORIGIN = struct.Struct("<qQ")
 
 
 class Job(NamedTuple):
@@ -64,7 +62,7 @@ def parcels_of(job: Job, on_progress: Callable[[], None] = lambda: None) -> Iter
                 reading.reject(line, str(error))
                 continue
             whole = b"\xff".join(content)
-            origin = _ORIGIN.pack(job.key, xxhash.xxh3_64_intdigest(whole)) if job.key else b""
+            origin = ORIGIN.pack(job.key, xxhash.xxh3_64_intdigest(whole)) if job.key else b""
             parcel.fields.extend((id_, *content, origin))
             parcel.lines.append(line)
             if (size := size + len(whole) + 100) >= _PARCEL_SIZE:

@@ -38,8 +38,12 @@ class _Meanings(NamedTuple):
     unit: str = ""
 
 
-@lru_cache(1 << 16)
 def _meanings(cell: str) -> _Meanings | None:
+    return _read(cell) if len(cell) <= _LONGEST else None  # long texts stay out of the cache
+
+
+@lru_cache(1 << 16)
+def _read(cell: str) -> _Meanings | None:
     if (truth := _BOOLEANS.get(cell.lower())) is not None:
         return _Meanings("decimal", (truth, truth))
     cell = normalize("NFKC", cell)
@@ -58,7 +62,7 @@ def _number(cell: str, mark: str) -> float:
 
 
 def spells_a_value(cell: str) -> bool:
-    return len(cell) <= _LONGEST and _meanings(cell) is not None
+    return _meanings(cell) is not None
 
 
 class Survey:
@@ -73,8 +77,7 @@ class Survey:
         self._doubts: dict[str, tuple[int, str]] = {}
 
     def see(self, line: int, cell: str) -> None:
-        meanings = _meanings(cell) if len(cell) <= _LONGEST else None
-        if meanings is None:
+        if (meanings := _meanings(cell)) is None:
             if cell.lower() not in _MISSING:
                 self._counts["odd" if _DIGIT.search(cell) else "word"] += 1
             return
@@ -97,7 +100,7 @@ class Survey:
         choices = {option: self._choice(option, options, others) for option in self._doubts}
 
         def convert(cell: str) -> Any:
-            if len(cell) > _LONGEST or (meanings := _meanings(cell)) is None:
+            if (meanings := _meanings(cell)) is None:
                 return cell
             option, values, _ = meanings
             return values[values[0] is None if None in values else choices.get(option, 0)]

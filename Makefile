@@ -1,4 +1,5 @@
 PYTHON ?= python3
+TORCH ?= torch==2.13.0
 BIN = .venv/bin
 
 .PHONY: demo test lint bench
@@ -19,13 +20,25 @@ lint: .venv/has-lint
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-bench: .venv/has-bench build/large
+bench: .venv/has-bench build/large build/onnx-peer
 	$(BIN)/python -m benchmarks $(ARGS)
 
 build/large: | .venv/has-bench
 	$(BIN)/python -m benchmarks.make_large_data $@.partial
 	VICINAL_LARGE=$@.partial $(BIN)/python -m benchmarks.make_vectors
 	mv $@.partial $@
+
+# The ONNX back end of sentence-transformers needs older libraries than its default one.
+build/onnx-peer:
+	$(PYTHON) -m venv $@
+	$@/bin/pip install --quiet $(TORCH)
+	$@/bin/pip install --quiet sentence-transformers==5.7.0 transformers==4.57.6 "optimum-onnx[onnxruntime]==0.1.0"
+
+# Left to itself, pip would take a build of PyTorch for CUDA, of several gigabytes.
+$(addprefix .venv/has-,test lint bench): .venv/has-torch
+.venv/has-torch: | $(BIN)/pip
+	$(BIN)/pip install --quiet --disable-pip-version-check $(TORCH)
+	touch $@
 
 .PRECIOUS: .venv/has-%
 .venv/has-%: pyproject.toml | $(BIN)/pip

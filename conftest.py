@@ -16,14 +16,33 @@ SAMPLE = Path(__file__).with_name("sample")
 
 
 @pytest.fixture(autouse=True)
-def _in_an_empty_folder(tmp_path, monkeypatch):
+def _in_an_empty_folder(tmp_path, monkeypatch, request):
     monkeypatch.chdir(tmp_path)
+    if request.node.name == "models.md":
+        request.getfixturevalue("english")
+
+
+def give_up(reason):
+    (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
+
+
+@pytest.fixture(scope="session")
+def english():
+    """The default English encoder, from the Hugging Face hub."""
+    from vicinal.errors import ModelError
+    from vicinal.neural import Encoder
+
+    try:
+        return Encoder("english")
+    except ModelError as error:
+        if "the hub did not give it" not in str(error):
+            raise
+        give_up(str(error))
 
 
 @pytest.fixture(scope="session")
 def data():
     if not DATA.is_dir():
-        give_up = pytest.fail if os.environ.get("CI") else pytest.skip
         give_up(f"the public data sets are not in {DATA}; set VICINAL_DATA")
     return DATA
 

@@ -11,9 +11,11 @@ from benchmarks import (
     living,
     meaning,
     neighbours,
+    neural,
     quality,
     searching,
     starting,
+    training,
     vector_space,
 )
 from benchmarks.inputs import WORKLOADS
@@ -35,6 +37,9 @@ JOBS = {
     "flat": neighbours.run_flat,
     "kdtree": neighbours.run_kdtree,
     "approximate": approximate.run,
+    "models": neural.run_speed,
+    "model-quality": neural.run_quality,
+    "training": training.run,
 }
 
 parser = argparse.ArgumentParser("python -m benchmarks", description=__doc__)

@@ -49,6 +49,16 @@ class DuplicateIdError(InputError):
         return f"two documents have the id {self.id!r}"
 
 
+class ModelError(InputError):
+    """A neural model cannot be found, or cannot be run as its makers meant."""
+
+    def __init__(self, name: str, reason: str) -> None:
+        super().__init__(name, reason)
+
+    def __str__(self) -> str:
+        return "model {}: {}".format(*self.args)
+
+
 class StoreError(VicinalError):
     """A collection is missing, locked, or cannot be read or written."""
 
@@ -66,6 +76,11 @@ class DamagedError(StoreError):
 def describe(value: object) -> str:
     """A value and its type, short enough for an error message."""
     return "None" if value is None else f"{type(value).__name__} {reprlib.repr(value)}"
+
+
+def first_line(error: Exception) -> str:
+    """What another library has to say, short enough for an error message."""
+    return str(error).strip().partition("\n")[0][:200]
 
 
 def positive(name: str, value: object, least: int = 1) -> int:
@@ -100,3 +115,20 @@ def iterable(name: str, values: Any) -> Iterable[Any]:
     if is_table or isinstance(values, str | bytes) or not isinstance(values, Iterable):
         raise InputError(f"{name} must be a list or another iterable, not {describe(values)}")
     return values
+
+
+def strings(name: str, values: Any) -> list[str]:
+    listed = list(iterable(name, values))
+    for place, value in enumerate(listed):
+        if not isinstance(value, str):
+            raise InputError(f"{name}[{place}] must be a string, not {describe(value)}")
+    return listed
+
+
+def string_pairs(name: str, values: Any) -> tuple[list[str], list[str]]:
+    """The first of each pair, and the second."""
+    pairs = [strings(f"{name}[{i}]", pair) for i, pair in enumerate(iterable(name, values))]
+    for place, pair in enumerate(pairs):
+        if len(pair) != 2:
+            raise InputError(f"{name}[{place}] must be two strings, not {len(pair)}")
+    return [first for first, _ in pairs], [second for _, second in pairs]

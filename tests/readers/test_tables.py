@@ -227,3 +227,10 @@ def test_a_sheet_whose_text_column_is_unclear_is_reported():
 def test_an_encoding_may_be_given_and_unicode_is_still_read(text, encoding):
     for saved in (encoding, "utf-8"):
         assert read("a.csv", f"text\n{text}".encode(saved), encoding=encoding)[0]["text"] == text
+
+
+@pytest.mark.parametrize("late", [['"Stop" he said'], ['"it opens', 'it closes"']])
+def test_a_stray_quote_far_down_a_tsv_is_only_a_quote(late):
+    texts = [*(f"row {number} of many" for number in range(1500)), *late]
+    lines = ["id\ttext", *(f"r{number}\t{text}" for number, text in enumerate(texts))]
+    assert [row["text"] for row in read("late.tsv", "\n".join(lines))] == texts

@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
-from vicinal.cli import reports
+from vicinal.cli import neural_commands, reports
 from vicinal.cli.options import (
     AnyPath,
     AsJson,
@@ -22,6 +22,8 @@ from vicinal.cli.options import (
     Lemmas,
     Mode,
     Most,
+    Rerank,
+    RerankDepth,
     Semantic,
     StopWords,
     TextFields,
@@ -42,6 +44,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
+app.add_typer(neural_commands.app)
 
 
 @app.command()
@@ -69,28 +72,30 @@ def index(
 
     Example: vicinal index notes.vicinal ~/notes
     """
-    from vicinal.cli.opening import opened_or_created
+    from vicinal.cli.opening import catch_up, opened_or_created, resumable
     from vicinal.ingest import sync
     from vicinal.readers import Options
 
     settings, wanted = analysis(language, stop_words, lemmas), meaning(semantic)
     options = Options(text_fields or (), id_field, title_field, decimal, date_order, encoding)
-    with opened_or_created(path, settings, wanted) as collection:
-        try:
-            with progress("Indexing") as on_progress:
-                outcome = sync(
-                    collection, sources, options, time_limit=time_limit, on_progress=on_progress
-                )
-        except KeyboardInterrupt:
-            say(f"Stopped; {path} holds {len(collection):,}. Run the same command to go on.")
-            raise
+    with opened_or_created(path, settings, wanted) as collection, resumable(collection):
+        with progress("Indexing") as on_progress:
+            outcome = sync(
+                collection,
+                sources,
+                options,
+                time_limit=time_limit,
+                wait=False,
+                on_progress=on_progress,
+            )
         did_nothing = not any(
             [outcome.added, outcome.replaced, outcome.removed, outcome.moved, outcome.unchanged]
         )
         reports.show_problems(outcome.problems, is_fatal=did_nothing)
-    facts = collection.info()
-    if not wanted.items() <= facts.items():
-        collection.reindex(**wanted)
+        facts = collection.info()
+        if not wanted.items() <= facts.items():
+            collection.reindex(**wanted, wait=False)
+        catch_up(collection)
     holds = f"{path} holds {len(collection):,}. Language: {reports.describe_languages(facts)}."
     say(f"{reports.describe_sync(outcome)} {holds}")
     return SOME_LEFT_OUT if outcome.problems else 0
@@ -106,6 +111,8 @@ def search(
     mode: Mode = None,
     where: Where = None,
     feedback: Feedback = None,
+    rerank: Rerank = None,
+    rerank_depth: RerankDepth = None,
     language: Language = None,
     semantic: Semantic = None,
     text_fields: TextFields = None,
@@ -126,9 +133,17 @@ def search(
     options = Options(text_fields or (), id_field, title_field, decimal, date_order, encoding)
     collection = open_or_read(path, analysis(language) | meaning(semantic), mode, options)
     query, where = legible(query), where and legible(where)
-    reports.show_hits(
-        collection.search(query, k, mode, where, syntax=True, feedback=feedback), as_json
+    hits = collection.search(
+        query,
+        k,
+        mode,
+        where,
+        syntax=True,
+        feedback=feedback,
+        rerank=rerank,
+        rerank_depth=rerank_depth,
     )
+    reports.show_hits(hits, as_json)
     if suggestion := collection.suggest(query):
         say(f"Did you mean: {suggestion.strip()}")
 
@@ -266,10 +281,13 @@ def reindex(
 
     Example: vicinal reindex notes.vicinal --language cs
     """
+    from vicinal.cli.opening import catch_up, resumable
     from vicinal.collection import Collection
 
     collection = Collection.open(path)
-    collection.reindex(**analysis(language, stop_words, lemmas), **meaning(semantic))
+    collection.reindex(**analysis(language, stop_words, lemmas), **meaning(semantic), wait=False)
+    with resumable(collection):
+        catch_up(collection)
     reports.show_info(collection.info())
 
 
@@ -288,6 +306,8 @@ def evaluate(
         Option(metavar="M", help="keyword, semantic or hybrid; or several, to compare them."),
     ] = None,
     feedback: Feedback = None,
+    rerank: Rerank = None,
+    rerank_depth: RerankDepth = None,
     run_file: Annotated[
         Path | None, Option("--run", metavar="FILE", help="Also write a TREC run file.")
     ] = None,
@@ -305,7 +325,10 @@ def evaluate(
         raise InputError("--run takes the results of one mode, not of several")
     judged, settings = read_beir(folder, split), analysis(language, stop_words, lemmas)
     collection = read(judged.corpus, settings | meaning(semantic), modes, None, is_strict=True)
-    runs = {m: run_queries(collection, judged.queries, m or None, feedback) for m in modes or [""]}
+    runs = {
+        m: run_queries(collection, judged.queries, m or None, feedback, rerank, rerank_depth)
+        for m in modes or [""]
+    }
     if run_file:
         write_trec_run(next(iter(runs.values())), run_file)
     reports.show_measures({m: measure(run, judged.judgements) for m, run in runs.items()}, as_json)

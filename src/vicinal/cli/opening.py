@@ -12,7 +12,8 @@ from vicinal.collection import Collection
 from vicinal.collection.locations import discard_if_empty, is_collection
 from vicinal.collection.scoring import MODES
 from vicinal.errors import InputError, one_of
-from vicinal.readers import Options
+from vicinal.readers import Options, Reading
+from vicinal.readers.opening import read_text
 
 _MANY_FILES = 1000
 _MANY_BYTES = 20 << 20
@@ -36,6 +37,31 @@ def opened_or_created(
             if not existed:
                 path.rmdir()
         raise
+
+
+@contextmanager
+def resumable(collection: Collection) -> Iterator[None]:
+    try:
+        yield
+    except KeyboardInterrupt:
+        say(f"Stopped; {collection.path} holds {len(collection):,}. Run the same command to go on.")
+        raise
+
+
+def catch_up(collection: Collection) -> None:
+    if pending := collection.info()["pending"]:
+        meanwhile = " Keyword search works meanwhile." if collection.path else ""
+        say(f"Making the vectors of {counted(pending, 'passage')}.{meanwhile}")
+        with progress("Encoding") as on_progress:
+            collection.catch_up(on_progress=on_progress)
+
+
+def read_texts(path: Path, options: Options) -> Collection | dict[str, str]:
+    """A plain text file gives its lines, and anything else its documents."""
+    if path.name.lower().removesuffix(".gz").endswith(".txt") and not path.is_dir():
+        lines = enumerate(read_text(Reading(path, "", options.checked())).split("\n"), 1)
+        return {f"line {number}": line.strip() for number, line in lines if line.strip()}
+    return open_or_read(path, {}, None, options)
 
 
 def open_or_read(
@@ -80,8 +106,9 @@ def read(
             f"To do that only once, run: vicinal index NAME.vicinal {shlex.quote(str(path))}"
         )
     with progress("Reading") as on_progress:
-        problems = sync(collection, found, options, on_progress=on_progress).problems
+        problems = sync(collection, found, options, wait=False, on_progress=on_progress).problems
     reports.show_problems(problems, is_fatal=is_strict or not len(collection))
     languages = reports.describe_languages(collection.info())
     say(f"Read {counted(len(collection), 'document')}. Language: {languages}.")
+    catch_up(collection)
     return collection

@@ -6,20 +6,18 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from vicinal.errors import one_of
 
-
-def _expanded(path: Path) -> Path:
+def expanded(path: Path) -> Path:
     return Path(os.path.expanduser(path))  # noqa: PTH111  (it never raises)
 
 
 CollectionPath = Annotated[
-    Path, Argument(metavar="COLLECTION", help="The collection's folder.", callback=_expanded)
+    Path, Argument(metavar="COLLECTION", help="The collection's folder.", callback=expanded)
 ]
 AnyPath = Annotated[
     Path,
     Argument(
-        metavar="COLLECTION", help="A collection, or a plain folder or file.", callback=_expanded
+        metavar="COLLECTION", help="A collection, or a plain folder or file.", callback=expanded
     ),
 ]
 Language = Annotated[
@@ -33,15 +31,25 @@ Lemmas = Annotated[
     bool | None, Option("--lemmas/--stems", help="Reduce words to lemmas, or to stems (default).")
 ]
 Semantic = Annotated[
-    str | None, Option(metavar="S", help="lsi, to search by meaning too; or none (the default).")
+    str | None,
+    Option(
+        metavar="S",
+        help="To search by meaning too: lsi, english, multilingual, "
+        "or a model's hub name or folder. Or none, the default.",
+    ),
 ]
+Rerank = Annotated[
+    str | None,
+    Option(metavar="MODEL", help="A cross-encoder for the first hits, named as for --semantic."),
+]
+RerankDepth = Annotated[int | None, Option(metavar="N", min=1, help="The hits to rerank: 30.")]
 Mode = Annotated[
     str | None,
     Option(metavar="M", help="keyword, semantic or hybrid: the default if there are vectors."),
 ]
 Feedback = Annotated[
     bool | None,
-    Option("--feedback/--no-feedback", help="Refine the query by its first hits, as hybrid does."),
+    Option("--feedback/--no-feedback", help="Refine the query by its first hits, as LSI does."),
 ]
 Most = Annotated[int, Option("-k", metavar="N", min=1, help="The most hits to show.")]
 Where = Annotated[
@@ -83,5 +91,6 @@ def meaning(semantic: str | None) -> dict[str, Any]:
     """The semantic setting, if the user gave one."""
     if semantic is None:
         return {}
-    name = one_of("semantic", semantic.lower(), ["lsi", "none"])
-    return {"semantic": None if name == "none" else name}
+    from vicinal.collection.semantics import name_of
+
+    return {"semantic": None if semantic.lower() == "none" else name_of(semantic)}

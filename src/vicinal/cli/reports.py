@@ -1,6 +1,7 @@
 """How results look."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
 
 import typer
@@ -8,9 +9,11 @@ import typer
 from vicinal.cli.terminal import counted, inert, say, show, show_json
 
 if TYPE_CHECKING:
-    from vicinal.collection import Hit, Passage
+    from vicinal.collection import Collection, Hit, Passage
     from vicinal.ingest import Outcome
     from vicinal.mapping.topics import Topic
+    from vicinal.matching import Duplicate
+    from vicinal.training import Report
 
 _MOST_PASSAGES = 3  # of a hit
 
@@ -102,6 +105,49 @@ def show_measures(by_mode: Mapping[str, Mapping[str, float]], as_json: bool) -> 
     show_table(rows)
 
 
+def show_pairs(pairs: Sequence[Sequence[str]], scores: Sequence[float], as_json: bool) -> None:
+    for (first, second), score in zip(pairs, scores, strict=True):
+        if as_json:
+            show_json({"score": score, "text_a": first, "text_b": second})
+        else:
+            show(f"{score:7.4f}  {_brief(first)}  {_dim('|')}  {_brief(second)}")
+
+
+def show_duplicates(
+    found: Sequence["Duplicate"], texts: "Collection | Mapping[str, str]", as_json: bool
+) -> None:
+    for duplicate in found:
+        if as_json:
+            show_json(duplicate._asdict())
+            continue
+        id_, original, cosine = duplicate
+        show(f"{cosine:.3f}  {inert(id_)}  repeats  {inert(original)}")
+        for each in (texts.get(id_), texts.get(original)):
+            text = each if isinstance(each, str) else each.text if each else ""
+            show(_dim(f"       {_brief(text, 90)}"))
+    say(f"Found {counted(len(found), 'near-duplicate')} among {counted(len(texts), 'text')}.")
+
+
+def _brief(text: str, most: int = 45) -> str:
+    return inert(text if len(text) <= most else f"{text[: most - 1]}…")
+
+
+def show_training(report: "Report", as_json: bool) -> None:
+    if as_json:
+        show_json(asdict(report))
+    else:
+        show_table(
+            {
+                "model": report.output,
+                "trained on": f"{counted(report.trained_on, 'example')}, in {report.seconds:.0f} s",
+                "held out": f"{report.held_out:,}",
+                report.measure: f"{report.before:.4f} before, {report.after:.4f} after",
+            }
+        )
+    if report.after <= report.before:
+        say("The training gained nothing. Keep the first model, or try more examples.")
+
+
 def show_table(rows: Mapping[str, object]) -> None:
     width = max(map(len, rows))
     for name, value in rows.items():
@@ -121,6 +167,7 @@ def show_info(info: Mapping[str, Any]) -> None:
             "terms": "lemmas" if info["lemmas"] else "stems",
             "stop words": "built in" if stop_words is None else f"{stop_words} of your own",
             "semantic": info["semantic"] or "none",
+            **({"to encode": counted(info["pending"], "passage")} if info["pending"] else {}),
         }
     )
 

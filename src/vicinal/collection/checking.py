@@ -6,8 +6,8 @@ from functools import partial
 import numpy as np
 
 from vicinal.collection.documents import from_record
+from vicinal.collection.latent import Latent
 from vicinal.collection.segment import Part
-from vicinal.collection.semantics import DIMENSIONS
 from vicinal.collection.snapshot import Snapshot, files_in
 from vicinal.errors import DamagedError
 from vicinal.kernels.hashing import find_strings
@@ -52,7 +52,10 @@ def _structure(folder: Folder) -> Iterator[Callable[[], object]]:
     snapshot = Snapshot.load(folder)
     for number, part in enumerate(snapshot.parts):
         yield partial(_check_part, part, snapshot.parts[:number])
-    if snapshot.semantics and snapshot.semantics.model:
+        if part.vectors and snapshot.semantics:
+            passages = len(part.segment.index.lengths)
+            yield partial(part.vectors.read, passages, snapshot.semantics.dimensions)
+    if isinstance(snapshot.semantics, Latent) and snapshot.semantics.model:
         yield partial(snapshot.semantics.model.map_terms, {})
     if snapshot.ledger:
         yield snapshot.ledger.files
@@ -75,5 +78,3 @@ def _check_part(part: Part, earlier: tuple[Part, ...]) -> None:
         file.require(
             not other.live()[rows[rows >= 0]].any(), "an earlier segment has one of its ids"
         )
-    if part.vectors:
-        part.vectors.read(len(index.lengths), DIMENSIONS)

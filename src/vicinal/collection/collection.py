@@ -1,25 +1,32 @@
 """`Collection`: the public face of the engine."""
 
-from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
+from functools import partial
 from itertools import chain
 from numbers import Integral
 from pathlib import Path
 from types import EllipsisType
 from typing import Any, Self
 
+import numpy as np
+
+from vicinal.collection.catching_up import catch_up
 from vicinal.collection.checking import find_damage
 from vicinal.collection.commit import Commit, Writer
 from vicinal.collection.documents import Document, DocumentLike, from_record, id_bytes, to_records
+from vicinal.collection.encoded import Encoded
 from vicinal.collection.explaining import Explanation, explain
+from vicinal.collection.given import directions
 from vicinal.collection.hits import Hits
+from vicinal.collection.latent import Latent
 from vicinal.collection.locations import create_folder, open_folder
 from vicinal.collection.ranking import Ranker, Where
-from vicinal.collection.scoring import NO_VECTORS, Question
-from vicinal.collection.semantics import Semantics
+from vicinal.collection.reranking import Rerank, Reranking
+from vicinal.collection.scoring import Question
+from vicinal.collection.semantics import NO_VECTORS, Setting, semantics_for
 from vicinal.collection.snapshot import Snapshot
-from vicinal.collection.space import as_direction
-from vicinal.errors import DamagedError, InputError, describe, iterable, one_of, positive
+from vicinal.errors import DamagedError, InputError, describe, iterable, positive
 from vicinal.kernels.strings import pack
 from vicinal.kernels.threads import map_threads, row_slices, thread_count
 from vicinal.kernels.types import F32
@@ -29,6 +36,7 @@ from vicinal.readers import Options
 from vicinal.readers.frames import documents_in, is_frame
 from vicinal.store.folders import Folder, MemoryFolder, PathLike
 from vicinal.text.analyzer import Analyzer
+from vicinal.utf8 import decode
 
 LONGEST_QUERY = 50_000  # characters
 
@@ -60,18 +68,19 @@ class Collection:
         cls,
         path: PathLike | None = None,
         language: str | Iterable[str] = "auto",
-        semantic: str | None = None,
+        semantic: Setting = None,
         *,
         stop_words: Iterable[str] | None = None,
         lemmas: bool = False,
     ) -> Self:
         """Start an empty collection in a new or empty folder or, with no path, in memory.
 
-        `language`, `stop_words` and `lemmas` are those of `vicinal.text.Analyzer`. With
-        `semantic="lsi"` it also learns from its documents which words go together.
+        `language`, `stop_words` and `lemmas` are those of `vicinal.text.Analyzer`. `semantic` gives
+        it vectors: "lsi" learns them from its documents, a model's name or folder or an `Encoder`
+        makes them, and with "own" you bring them.
         """
         analyzer = Analyzer(language, stop_words=stop_words, lemmas=lemmas)
-        empty = Snapshot([], analyzer, _semantics(semantic))
+        empty = Snapshot([], analyzer, semantics_for(semantic))
         if path is not None:
             return cls(create_folder(path, empty))
         empty.publish(folder := MemoryFolder())
@@ -91,6 +100,8 @@ class Collection:
         text_field: str | Iterable[str] = (),
         id_field: str | None = None,
         title_field: str | None = None,
+        vectors: Any = None,
+        wait: bool = True,
         threads: int | None = None,
     ) -> int:
         """Add documents, replacing any that have the same ids, and return how many.
@@ -102,15 +113,38 @@ class Collection:
 
         A pandas or Arrow table gives a document for each row. The `_field` arguments name the
         columns of a table, or the keys of dicts, where those are not obvious.
+
+        `vectors` are your own, a row for each document. Where a model has much to encode, the text
+        is committed first, and then this does `catch_up`, unless it is not to `wait`.
         """
         if isinstance(documents, str | Mapping | Document):
-            documents = [documents]
+            documents, vectors = [documents], None if vectors is None else [vectors]
         if is_frame(documents) or text_field or id_field or title_field:
             documents = documents_in(
                 documents, Options(text_field, id_field, title_field).checked()
             )
+        records = to_records(iterable("documents", documents), split)
         with self._commit(threads) as commit:
-            return commit.add(to_records(iterable("documents", documents), split), unique)
+            if vectors is None:
+                count = commit.add(records, unique)
+            else:
+                count = commit.add_with_vectors(records, vectors, unique)
+        if wait and commit.is_behind:
+            self.catch_up(threads=threads)
+        return count
+
+    def catch_up(
+        self,
+        *,
+        threads: int | None = None,
+        on_progress: Callable[[int, int], None] = lambda done, total: None,
+    ) -> int:
+        """Encode the passages that have no vectors yet, and return how many.
+
+        It saves its work every few seconds, and others may search and write meanwhile.
+        """
+        committing = partial(self._commit, threads)
+        return catch_up(self._snapshot, committing, thread_count(threads), on_progress)
 
     def delete(self, ids: Iterable[str | int] | str | int) -> int:
         """Delete those of the ids that exist, and return how many. `compact` erases their text."""
@@ -127,23 +161,27 @@ class Collection:
     def reindex(
         self,
         language: str | Iterable[str] | EllipsisType = ...,
-        semantic: str | EllipsisType | None = ...,
+        semantic: "Setting | EllipsisType" = ...,
         *,
         stop_words: Iterable[str] | EllipsisType | None = ...,
         lemmas: bool | EllipsisType = ...,
+        wait: bool = True,
         threads: int | None = None,
     ) -> None:
         """Analyse every document again, changing the settings that are given.
 
-        With `semantic` alone, only the vectors are made or dropped.
+        With `semantic` alone, only the vectors are made or dropped. `wait` is as in `add`.
         """
+        semantics = None if semantic is ... else semantics_for(semantic)
         with self._commit(threads) as commit:
             if semantic is not ...:
-                commit.semantics = _semantics(semantic)
+                commit.change_semantics(semantics)
             if semantic is ... or any(s is not ... for s in (language, stop_words, lemmas)):
                 commit.reindex(
                     commit.analyzer.changed(language, stop_words=stop_words, lemmas=lemmas)
                 )
+        if wait:
+            self.catch_up(threads=threads)
 
     def search(
         self,
@@ -154,17 +192,25 @@ class Collection:
         *,
         syntax: bool = False,
         feedback: bool | None = None,
+        rerank: Rerank = None,
+        rerank_depth: int | None = None,
+        vector: Any = None,
     ) -> Hits:
         """The `k` best documents for a query, of those that meet the filter `where`.
 
         With `syntax`, the query may have "phrases", +required, -excluded and prefix* words.
         `mode` is keyword, semantic or hybrid, which is the default if there are vectors.
-        `feedback` lets the first hits refine the query. Only hybrid does so by default.
+        `feedback` lets the first hits refine the query. Only hybrid with LSI does by default.
+        `rerank` is a cross-encoder, which orders the first `rerank_depth` hits again.
+        `vector` is your own for the query.
         """
         _check_query(query)
         ranker, k = self._prepare(k)
-        manner = ranker.manner(mode, syntax, feedback)
-        return Hits(ranker.rank((query,), k, ranker.scope(where), manner), 0)
+        manner = ranker.manner(mode, syntax, feedback, vector is not None)
+        if rerank is not None:
+            manner = manner._replace(reranking=Reranking.of(rerank, rerank_depth, k))
+        vectors = None if vector is None else _directions(ranker, vector, 1)
+        return Hits(ranker.rank((query,), k, ranker.scope(where), manner, vectors), 0)
 
     def search_many(
         self,
@@ -175,6 +221,9 @@ class Collection:
         *,
         syntax: bool = False,
         feedback: bool | None = None,
+        rerank: Rerank = None,
+        rerank_depth: int | None = None,
+        vectors: Any = None,
         threads: int | None = None,
     ) -> list[Hits]:
         """`search` for each query: on all cores unless told otherwise."""
@@ -182,16 +231,25 @@ class Collection:
         for query in listed:
             _check_query(query)
         ranker, k = self._prepare(k)
-        scope, manner = ranker.scope(where), ranker.manner(mode, syntax, feedback)
+        scope, threads = ranker.scope(where), thread_count(threads)
+        manner = ranker.manner(mode, syntax, feedback, vectors is not None)
+        if rerank is not None:
+            manner = manner._replace(reranking=Reranking.of(rerank, rerank_depth, k))
+        given = None if vectors is None or not listed else _directions(ranker, vectors, len(listed))
+        is_quick = manner.mode == "keyword" and not manner.reranking
+        most = _QUERIES_PER_TASK if is_quick else _VECTOR_QUERIES_PER_TASK
+        tasks = row_slices(
+            len(listed), min(most, _BYTES_PER_TASK // (k * (12 + ranker.id_size)) + 1)
+        )
+        manner = manner._replace(threads=threads // (len(tasks) or 1) or 1)
 
-        def run(task: Sequence[str]) -> list[Hits]:
-            ranked = ranker.rank(task, k, scope, manner)
-            return [Hits(ranked, row) for row in range(len(task))]
+        def run(rows: slice) -> list[Hits]:
+            ranked = ranker.rank(
+                listed[rows], k, scope, manner, None if given is None else given[rows]
+            )
+            return [Hits(ranked, row) for row in range(len(ranked.queries))]
 
-        most = _QUERIES_PER_TASK if manner.mode == "keyword" else _VECTOR_QUERIES_PER_TASK
-        size = min(most, _BYTES_PER_TASK // (k * (12 + ranker.id_size)) + 1)
-        tasks = [listed[rows] for rows in row_slices(len(listed), size)]
-        return list(chain.from_iterable(map_threads(run, tasks, thread_count(threads))))
+        return list(chain.from_iterable(map_threads(run, tasks, threads)))
 
     def similar(self, id: str | int, k: int = 10, where: Where = None) -> Hits:
         """The `k` other documents most like one: by its vector, or else by its heaviest terms."""
@@ -202,26 +260,37 @@ class Collection:
     def search_vector(self, vector: Any, k: int = 10, where: Where = None) -> Hits:
         """The `k` documents whose vectors have the highest cosine with this one."""
         ranker, k = self._prepare(k)
-        scope = ranker.scope(where).records[0]
-        return Hits(
-            ranker.answer(Question(Plan({}, [], []), scope, as_direction(vector), 0, 1), k), 0
-        )
+        scope, (direction,) = ranker.scope(where).records[0], _directions(ranker, vector, 1)
+        return Hits(ranker.answer(Question(Plan({}, [], []), scope, direction, 0, 1), k), 0)
 
     def embed(self, text: str) -> F32:
-        """A text's unit vector, or zeros if no word of it is known. Refitting changes it."""
+        """A query's unit vector, or zeros if it has no usable word. Refitting LSI changes it."""
         _check_query(text)
         ranker = self._ranker()
-        return ranker.scorer.space.vector_of_terms(
-            plan_query(text, False, ranker.snapshot.analyzer).terms
-        )
+        plan = plan_query(text, False, ranker.snapshot.analyzer)
+        return ranker.scorer.meaning.of_queries([text], [plan], False, None).reshape(-1)
+
+    def vector(self, id: str | int) -> F32:
+        """A document's unit vector, which is the mean of its passages'; or zeros."""
+        ranker = self._ranker()
+        return ranker.scorer.vectors_of(np.array([_number(ranker, id)])).reshape(-1)
+
+    def stored_vectors(self) -> tuple[list[str], F32, float] | None:
+        """Every id, its `vector`, and the model's baseline. It is not for users' programs."""
+        ranker = self._ranker()
+        snapshot = ranker.snapshot
+        if not isinstance(snapshot.semantics, Encoded) or snapshot.pending:
+            return None
+        ids = [decode(id_) for part in snapshot.parts for id_ in part.live_ids()]
+        numbers = np.flatnonzero(np.concatenate([[], *(part.live() for part in snapshot.parts)]))
+        return ids, ranker.scorer.vectors_of(numbers), ranker.scorer.meaning.baseline
 
     def topics(self, n_topics: int = 10, n_terms: int = 10) -> list[Topic]:
-        """The leading dimensions of the vectors, each as its heaviest words."""
+        """The leading dimensions of LSI's vectors, each as its heaviest words."""
         snapshot = self._snapshot()
-        if not snapshot.semantics:
-            raise InputError(NO_VECTORS)
-        model = snapshot.semantics.model
-        return model.topics(snapshot.parts, n_topics, n_terms) if model else []
+        if not isinstance(latent := snapshot.semantics, Latent):
+            raise InputError("only LSI has topics" if latent else NO_VECTORS)
+        return latent.model.topics(snapshot.parts, n_topics, n_terms) if latent.model else []
 
     def explain(
         self,
@@ -321,11 +390,8 @@ class Collection:
             self._last_ranker = None  # it would keep removed files mapped
 
 
-def _semantics(setting: object) -> Semantics | None:
-    if setting is None:
-        return None
-    one_of("semantic", setting, ["lsi"])
-    return Semantics()
+def _directions(ranker: Ranker, given: object, count: int) -> F32:
+    return directions(given, ranker.scorer.meaning.space.dimensions, count)
 
 
 def _number(ranker: Ranker, id: str | int) -> int:

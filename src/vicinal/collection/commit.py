@@ -1,19 +1,25 @@
 """A commit: changes that become visible together or not at all."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from typing import Any
 
 import numpy as np
 
 from vicinal.collection.building import build_segments
 from vicinal.collection.documents import Record
+from vicinal.collection.encoded import OWN, Encoded
 from vicinal.collection.fitting import bring_up_to_date
+from vicinal.collection.given import Given
+from vicinal.collection.latent import Latent
 from vicinal.collection.ledger import Ledger, Seen
 from vicinal.collection.merging import compaction, next_merge
 from vicinal.collection.segment import Part
 from vicinal.collection.semantics import Semantics
 from vicinal.collection.snapshot import Snapshot
-from vicinal.errors import DuplicateIdError
+from vicinal.collection.supplying import Supplier
+from vicinal.collection.vectors import Keyed, Vectors
+from vicinal.errors import DuplicateIdError, InputError
 from vicinal.kernels.hashing import find_strings
 from vicinal.kernels.strings import Strings
 from vicinal.store.files import sweep
@@ -27,8 +33,14 @@ from vicinal.utf8 import decode
 class Commit:
     """Writes new files only. Nothing refers to them until a `Writer` publishes the result."""
 
-    def __init__(self, folder: Folder, base: Snapshot, threads: int) -> None:
+    def __init__(
+        self, folder: Folder, base: Snapshot, threads: int, departed: Sequence[Vectors]
+    ) -> None:
         self._folder, self._threads = folder, threads
+        self._departed, self._offered = departed, list[Keyed]()
+        self._has_new_text = self._is_erasing = False
+        #: Whether it has left some of its own work to `catch_up`.
+        self.is_behind = False
         self._base = base
         self._parts, self.analyzer = list(base.parts), base.analyzer
         self.semantics, self._changed = base.semantics, 0
@@ -37,7 +49,7 @@ class Commit:
 
     def add(self, records: Iterable[Record], unique: bool) -> int:
         """Add or replace documents, and return how many."""
-        first_new = len(self._parts)
+        first_new, self._has_new_text = len(self._parts), True
         for segment in build_segments(records, self._folder, self.analyzer, self._threads, unique):
             for earlier in self._parts[first_new:] if unique else ():
                 if (rows := find_strings(earlier.segment.ids, segment.ids.strings)).max() >= 0:
@@ -47,6 +59,30 @@ class Commit:
             self._changed += segment.weight
             self._touched_scripts.update(segment.word_counts)
         return sum(part.live_count for part in self._parts[first_new:])
+
+    def add_with_vectors(self, records: Iterable[Record], vectors: Any, unique: bool) -> int:
+        if isinstance(encoded := self.semantics or Encoded(None, 0), Latent):
+            raise InputError(
+                f"LSI makes its own vectors; to bring yours, reindex with semantic {OWN}"
+            )
+        given = Given(encoded.dimensions, not encoded.model)
+        count = self.add(given.note(records, vectors), unique)
+        if count:
+            self.semantics = encoded._replace(dimensions=given.dimensions)
+            self.offer(given.keyed())
+        return count
+
+    def offer(self, vectors: Keyed) -> None:
+        """For this commit's passages, or for those of the first segment that is pending."""
+        self._offered.append(vectors)
+
+    def change_semantics(self, semantics: Semantics | None) -> None:
+        old, self.semantics, self._has_new_text = self.semantics, semantics, True
+        if isinstance(old, Encoded) and old.shares_vectors_with(semantics):
+            assert isinstance(semantics, Encoded)
+            self.semantics = old._replace(model=semantics.model)
+        else:
+            self._parts = [part._replace(vectors=None) for part in self._parts]
 
     def delete(self, ids: Strings) -> int:
         """Delete those of the ids that exist, and return how many."""
@@ -73,7 +109,8 @@ class Commit:
             )
         for run in reversed(compaction(self._parts)):
             self._rewrite(run)
-        if self.semantics and self.semantics.changed:
+        self._is_erasing = True
+        if isinstance(self.semantics, Latent) and self.semantics.changed:
             self._forget_model()  # which may know words of deleted documents
 
     def reindex(self, analyzer: Analyzer) -> None:
@@ -95,16 +132,32 @@ class Commit:
         while run := next_merge(self._parts):
             self._rewrite(run)
         parts = [part.saved(self._folder) for part in self._parts]
-        if semantics := self.semantics:
+        if isinstance(semantics := self.semantics, Latent):
             semantics = semantics._replace(changed=semantics.changed + self._changed)
             semantics, parts = bring_up_to_date(semantics, parts, self._folder, self._threads)
-        else:
-            parts = [part._replace(vectors=None) for part in parts]
+        elif semantics:
+            semantics, parts = self._supply(semantics, parts)
         result = Snapshot(parts, self.analyzer, semantics, self._ledger)
         return self._base if result.to_json() == self._base.to_json() else result
 
     def _forget_model(self) -> None:
-        self.semantics = self.semantics and Semantics()
+        if isinstance(self.semantics, Latent):
+            self.semantics = Latent()
+
+    def _supply(self, encoded: Encoded, parts: list[Part]) -> tuple[Encoded, list[Part]]:
+        """Only `catch_up` looks at what earlier commits have left pending."""
+        is_alike = encoded.shares_vectors_with(self._base.semantics)
+        earlier = self._base.parts if is_alike else ()
+        supplier = Supplier(encoded, earlier, self._offered, self._departed if is_alike else ())
+        old = {part.segment for part in earlier if encoded.model}
+        pending = [i for i, part in enumerate(parts) if not part.vectors]
+        fresh = [i for i in pending if parts[i].segment not in old]
+        if self._has_new_text:
+            supplier.encode_if_little([parts[i] for i in fresh], self._threads)
+        for i in {*fresh, *pending[: bool(self._offered)]}:
+            parts[i] = supplier.supply(parts[i], self._folder, self._threads)
+        self.is_behind = any(not parts[i].vectors for i in fresh)
+        return encoded._replace(spare=supplier.spare(parts, self._folder, self._is_erasing)), parts
 
     def _choose_language(self, script: Script) -> None:
         samples = [part.sample(script) for part in self._parts]
@@ -137,11 +190,13 @@ class Writer:
     ) -> None:
         self._folder, self.threads, self._on_commit = folder, threads, on_commit
         self.snapshot = Snapshot.load(folder, known)
+        # A text that one commit removes may come back in the next, as when a file is renamed.
+        self._departed = list[Vectors]()
 
     @contextmanager
     def commit(self) -> Iterator[Commit]:
         """It is published at the end, unless something is raised."""
-        commit = Commit(self._folder, self.snapshot, self.threads)
+        commit = Commit(self._folder, self.snapshot, self.threads, self._departed)
         try:
             yield commit
             result = commit.finish()
@@ -151,6 +206,20 @@ class Writer:
         # If this fails, either manifest may be the one that lasts, so the files of both stay.
         if result is not self.snapshot:
             result.publish(self._folder)
+        self._note_departures(result)
         self.snapshot = result
         self._on_commit(result)
         sweep(self._folder, result.files())
+
+    def _note_departures(self, result: Snapshot) -> None:
+        semantics = self.snapshot.semantics
+        is_alike = isinstance(semantics, Encoded) and semantics.shares_vectors_with(
+            result.semantics
+        )
+        if is_alike and not result.pending:
+            kept = {part.vectors for part in result.parts}
+            self._departed += [
+                p.vectors for p in self.snapshot.parts if p.vectors and p.vectors not in kept
+            ]
+        else:
+            self._departed = []  # they are of no use, or are among the spare ones

@@ -72,6 +72,11 @@ def from_record(record: Record) -> Document:
     return Document(decode(id_), whole, decode(title), fields, tuple(passages))
 
 
+def passage_bytes(record: Record) -> list[bytes]:
+    _, _, text, _, layout, _ = record
+    return [text[start:end] for start, end, *_ in read_value(layout)] if layout else [text]
+
+
 def id_bytes(id_: object) -> bytes:
     if isinstance(id_, Integral) and not isinstance(id_, bool):
         id_ = str(id_)

@@ -11,7 +11,6 @@ from vicinal.collection.scoring import Manner
 from vicinal.kernels.compiler import plain
 from vicinal.kernels.weights import bm25_idf
 from vicinal.postings.collecting import EVERYTHING
-from vicinal.postings.plans import plan_query
 from vicinal.text.analyzer import PREFIX, STOP
 
 
@@ -51,8 +50,8 @@ class Explanation:
 
 def explain(ranker: Ranker, query: str, manner: Manner, number: int) -> Explanation:
     searcher, document = ranker.searcher, ranker.snapshot.document(number)
-    plan, passages = plan_query(query, manner.syntax, searcher.analyzer), ranker.passages.of(number)
-    question, shelf = ranker.scorer.ask(plan, EVERYTHING, manner), searcher.reader.shelf
+    passages, shelf = ranker.passages.of(number), searcher.reader.shelf
+    (question,) = ranker.scorer.ask_all([query], None, EVERYTHING, manner)
     listed = np.array(passages)
     shares = searcher.term_scores(question.plan, listed) if question.keyword_share else []
     totals = ranker.scorer.scores(question, listed)
@@ -80,6 +79,7 @@ def explain(ranker: Ranker, query: str, manner: Manner, number: int) -> Explanat
     )
     if question.vector is None:
         return explanation
-    cosine = float(ranker.scorer.space.vectors_of(passages)[best] @ question.vector)
+    cosine = float(ranker.scorer.meaning.space.cosines(question.vector, listed)[best])
+    cosine = cosine if np.isfinite(cosine) else 0.0
     rest = score - sum(term.score for term in terms)
     return replace(explanation, similarity=cosine, similarity_score=rest)

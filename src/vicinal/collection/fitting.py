@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from vicinal.collection.latent import DIMENSIONS, Latent, Model, count_matrix, weigh
 from vicinal.collection.segment import Part
-from vicinal.collection.semantics import DIMENSIONS, Model, Semantics, count_matrix, weigh
 from vicinal.collection.vectors import Vectors
 from vicinal.features.counting import Tally
 from vicinal.features.weighting import IDF
@@ -28,22 +28,22 @@ _FEWEST_DIMENSIONS = 10
 
 
 def bring_up_to_date(
-    semantics: Semantics, parts: Sequence[Part], folder: Folder, threads: int
-) -> tuple[Semantics, list[Part]]:
+    latent: Latent, parts: Sequence[Part], folder: Folder, threads: int
+) -> tuple[Latent, list[Part]]:
     """Fit the model again if it is outgrown, and give every segment its vectors."""
     if not parts:
-        return Semantics(), []
-    model = semantics.model
-    if model is None or semantics.changed > MOST_CHANGE * semantics.fitted:
+        return Latent(), []
+    model = latent.model
+    if model is None or latent.changed > MOST_CHANGE * latent.fitted:
         model = _fit(parts, folder, threads)
-        semantics = Semantics(model, sum(part.weight for part in parts))
+        latent = Latent(model, sum(part.weight for part in parts))
         parts = [part._replace(vectors=None) for part in parts]
 
     def with_vectors(part: Part) -> Part:
         vectors = model.map_segment(part.segment, threads)
         return part._replace(vectors=Vectors.write(folder, vectors, threads))
 
-    return semantics, [part if part.vectors else with_vectors(part) for part in parts]
+    return latent, [part if part.vectors else with_vectors(part) for part in parts]
 
 
 def _fit(parts: Sequence[Part], folder: Folder, threads: int) -> Model:

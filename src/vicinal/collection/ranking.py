@@ -7,8 +7,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from vicinal.collection.conditions import Condition, from_dict, select
+from vicinal.collection.encoded import OWN
 from vicinal.collection.expressions import from_text
-from vicinal.collection.scoring import MODES, NO_VECTORS, Manner, Question, Scorer
+from vicinal.collection.latent import Latent
+from vicinal.collection.scoring import MODES, Manner, Question, Scorer
+from vicinal.collection.semantics import NO_VECTORS
 from vicinal.collection.snapshot import Snapshot
 from vicinal.errors import InputError, one_of
 from vicinal.kernels.compiler import helper, kernel
@@ -20,9 +23,9 @@ from vicinal.kernels.topk import NO_KEY, key_row, key_score
 from vicinal.kernels.types import F32, I64, U8, U32
 from vicinal.postings.collecting import EVERYTHING, Scope
 from vicinal.postings.passages import Passages
-from vicinal.postings.plans import plan_query
 from vicinal.postings.reading import Reader
 from vicinal.postings.searcher import Searcher
+from vicinal.postings.syntax import without_syntax
 
 Where = Mapping[str, Any] | str | None
 
@@ -88,21 +91,43 @@ class Ranker:
             self._scopes[condition] = scope
         return scope
 
-    def manner(self, mode: str | None, syntax: bool, feedback: bool | None) -> Manner:
+    def manner(
+        self, mode: str | None, syntax: bool, feedback: bool | None, has_vector: bool = False
+    ) -> Manner:
         """What a user asked for, with the defaults filled in."""
-        if mode is None:
-            mode = "hybrid" if self.snapshot.semantics else "keyword"
-        elif one_of("mode", mode, MODES) != "keyword" and not self.snapshot.semantics:
+        semantics = self.snapshot.semantics
+        if not semantics and (
+            has_vector or (mode is not None and one_of("mode", mode, MODES) != "keyword")
+        ):
             raise InputError(NO_VECTORS)
-        return Manner(mode, syntax, mode == "hybrid" if feedback is None else feedback)
+        if mode is None:
+            is_hybrid = semantics and (has_vector or semantics.name != OWN)
+            mode = "hybrid" if is_hybrid else "keyword"
+        if feedback is None:
+            feedback = mode == "hybrid" and isinstance(semantics, Latent)
+        return Manner(one_of("mode", mode, MODES), syntax, feedback)
 
-    def rank(self, queries: Sequence[str], k: int, scope: Pinned[Scope], manner: Manner) -> Ranked:
-        mode, syntax, feedback = manner
+    def rank(
+        self,
+        queries: Sequence[str],
+        k: int,
+        scope: Pinned[Scope],
+        manner: Manner,
+        vectors: F32 | None = None,
+    ) -> Ranked:
+        mode, syntax, feedback, reranking, threads = manner
+        depth = min(max(k, reranking.depth), self.snapshot.size or 1) if reranking else k
         if mode == "keyword" and not feedback:
-            return self._ranked(self.searcher.top_keys(queries, k, scope, syntax), queries, syntax)
-        plans = (plan_query(query, syntax, self.snapshot.analyzer) for query in queries)
-        questions = (self.scorer.ask(plan, scope.records[0], manner) for plan in plans)
-        keys = np.array([self.scorer.top_keys(question, k) for question in questions])
+            keys = self.searcher.top_keys(queries, depth, scope, syntax)
+        else:
+            questions = self.scorer.ask_all(queries, vectors, scope.records[0], manner)
+            keys = np.array([self.scorer.top_keys(question, depth) for question in questions])
+        if reranking:
+            texts = map(without_syntax, queries) if syntax else queries
+            rows = zip(texts, keys, strict=True)
+            keys = np.array(
+                [reranking.apply(*row, self.scorer.titled, threads)[:k] for row in rows]
+            )
         return self._ranked(keys, queries, syntax)
 
     def answer(self, question: Question, k: int) -> Ranked:

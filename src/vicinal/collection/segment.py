@@ -150,6 +150,12 @@ class Part(NamedTuple):
     def live_passages(self) -> Mask:
         return np.repeat(self.live(), np.diff(self.segment.firsts))
 
+    def live_ids(self) -> Iterator[bytes]:
+        return compress(self.segment.ids.strings.to_list(), self.live().tolist())
+
+    def passage_count(self) -> int:
+        return int(self.live_passages().sum())
+
     def without(self, rows: U32) -> "Part":
         deleted = np.union1d(self.deleted, rows).astype(np.uint32)
         return (

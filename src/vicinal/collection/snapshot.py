@@ -4,9 +4,10 @@ from collections.abc import Sequence
 from typing import Any
 
 from vicinal.collection.documents import Document
+from vicinal.collection.encoded import Encoded
 from vicinal.collection.ledger import Ledger
 from vicinal.collection.segment import Part, Segment
-from vicinal.collection.semantics import Semantics
+from vicinal.collection.semantics import Semantics, read_semantics
 from vicinal.errors import DamagedError, StoreError
 from vicinal.kernels.hashing import find_strings
 from vicinal.kernels.strings import bounds_of, pack
@@ -30,6 +31,8 @@ class Snapshot:
         self.parts, self.analyzer, self.semantics = tuple(parts), analyzer, semantics
         self.ledger = ledger
         self.size = sum(part.live_count for part in parts)
+        #: The parts that a model has yet to give their vectors.
+        self.pending = [part for part in parts if _has_model(semantics) and not part.vectors]
         self.bases = bounds_of([part.segment.size for part in parts])
 
     @classmethod
@@ -55,14 +58,15 @@ class Snapshot:
         cls, folder: Folder, content: dict[str, Any], previous: "Snapshot | None"
     ) -> "Snapshot":
         known = {part.segment.entry: part for part in previous.parts} if previous else {}
-        model = previous.semantics.model if previous and previous.semantics else None
         with parsing(shown(folder, MANIFEST)):
             listed, saved = content["segments"], content["semantic"]
             parts = [
                 Part.open(folder, each, known.get(FileEntry(*each["file"]))) for each in listed
             ]
-            semantics = saved and Semantics.from_json(folder, saved, model)
-            if any(bool(part.vectors) != bool(semantics and semantics.model) for part in parts):
+            semantics = saved and read_semantics(folder, saved, previous and previous.semantics)
+            has_vectors = bool(semantics and (semantics.model or semantics.dimensions))
+            is_uneven = any(bool(part.vectors) != has_vectors for part in parts)
+            if is_uneven and not _has_model(semantics):
                 raise LookupError("vectors")
             ledger = previous.ledger if previous else None
             if (entry := content["ledger"] and FileEntry(*content["ledger"])) != (
@@ -95,7 +99,7 @@ class Snapshot:
         languages, analyzer = self.languages(), self.analyzer
         return {
             "documents": self.size,
-            "passages": sum(int(part.live_passages().sum()) for part in self.parts),
+            "passages": sum(map(Part.passage_count, self.parts)),
             "deleted": int(self.bases[-1]) - self.size,
             "segments": len(self.parts),
             "bytes": sum(entry.size for entry in self.files()),
@@ -106,7 +110,8 @@ class Snapshot:
             ],
             "stop_words": None if analyzer.stop_words is None else len(analyzer.stop_words),
             "lemmas": analyzer.lemmas,
-            "semantic": "lsi" if self.semantics else None,
+            "semantic": self.semantics and self.semantics.name,
+            "pending": sum(map(Part.passage_count, self.pending)),
         }
 
     def find(self, id_: bytes) -> int | None:
@@ -133,8 +138,13 @@ class Snapshot:
         return self.parts[at].segment, number - int(self.bases[at])
 
 
+def _has_model(semantics: Semantics | None) -> bool:
+    return isinstance(semantics, Encoded) and semantics.model is not None
+
+
 def files_in(content: dict[str, Any]) -> list[FileEntry]:
     """Those that a manifest names."""
     listed = [entry for part in content["segments"] for entry in part.values()]
-    listed += [content["semantic"] and content["semantic"]["model"], content["ledger"]]
+    semantic = content["semantic"] or {}
+    listed += [semantic.get("model"), *semantic.get("spare", ()), content["ledger"]]
     return [FileEntry(*entry) for entry in listed if entry]

@@ -51,7 +51,7 @@ def _as_written(ranker: Ranker, word: str) -> str:
     """With the diacritics that a passage gives it, as stored words have none."""
     plan = Plan(dict.fromkeys(ranker.snapshot.analyzer(word), 1), [], [])
     for passage in ranker.scorer.hits(plan, 3, EVERYTHING)[0].tolist():
-        for written in _WORD.findall(ranker.scorer.text_of(passage).lower()):
+        for written in _WORD.findall(" ".join(ranker.scorer.titled(passage)).lower()):
             if len(written) == len(word) and fold(written) == word:
                 return str(written)
     return word

@@ -22,12 +22,12 @@ class JudgedSet(NamedTuple):
     judgements: Judgements
 
 
-def read_beir(folder: Path, split: str = "test") -> JudgedSet:
+def read_beir(folder: Path, split: str = "test", needs_corpus: bool = True) -> JudgedSet:
     if not folder.is_dir():
         raise SourceError(
             folder, None, "it is not a folder" if folder.exists() else "it does not exist"
         )
-    corpus = _find(folder, "corpus.jsonl")
+    corpus = _find(folder, "corpus.jsonl") if needs_corpus else folder
     names = [f"qrels/{split}.tsv", "qrels.tsv" if split == "test" else f"qrels-{split}.tsv"]
     graded, path = _find(folder, *names), _find(folder, "queries.jsonl")
     rows = [(str(r["id"]), line, r) for line, r in read_documents(path)]

@@ -5,7 +5,8 @@ from pathlib import Path
 
 import pytrec_eval
 
-from vicinal.collection import Collection
+from vicinal.collection import Collection, reranking
+from vicinal.collection.reranking import Rerank
 from vicinal.errors import InputError
 from vicinal.evaluate.beir import Judgements
 
@@ -20,8 +21,17 @@ def run_queries(
     queries: Mapping[str, str],
     mode: str | None = None,
     feedback: bool | None = None,
+    rerank: Rerank = None,
+    rerank_depth: int | None = None,
 ) -> Run:
-    results = collection.search_many(queries.values(), DEPTH, mode, feedback=feedback)
+    results = collection.search_many(
+        queries.values(),
+        DEPTH,
+        mode,
+        feedback=feedback,
+        rerank=rerank,
+        rerank_depth=rerank_depth or reranking.DEPTH,
+    )
     return {
         query: dict(zip(hits.ids, hits.scores.tolist(), strict=True))
         for query, hits in zip(queries, results, strict=True)

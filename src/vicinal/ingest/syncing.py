@@ -49,13 +49,14 @@ def sync(
     options: Options | None = None,
     *,
     time_limit: float | None = None,
+    wait: bool = True,
     threads: int | None = None,
     on_progress: OnProgress = lambda done, total: None,
 ) -> Outcome:
     """Add what is new in the sources, replace what has changed, and remove what has vanished.
 
     What cannot be read is left as it was, and is among the `problems`. A long run commits now and
-    then, so one that is cut short loses little.
+    then, so one that is cut short loses little. With `wait`, it ends with `catch_up`.
     """
     options = (options or Options()).checked()
     time_limit = TIME_LIMIT if time_limit is None else number("time_limit", time_limit, 0.01, 1e6)
@@ -70,6 +71,8 @@ def sync(
             again.read_all(time_limit)
             run.outcome.added += again.outcome.added
             run.outcome.problems = again.outcome.problems + run.stdin_problems
+    if wait:
+        collection.catch_up(threads=threads)
     return run.outcome
 
 

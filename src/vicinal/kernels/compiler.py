@@ -5,7 +5,6 @@ references and compile in half the time. Their callers hand them every array tha
 """
 
 import logging
-import os
 import re
 import tempfile
 from collections.abc import Callable
@@ -15,9 +14,10 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
-import platformdirs
 import xxhash
 from numba.core import caching, event
+
+from vicinal.installation import cache_root
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -80,8 +80,7 @@ def _cache_folder() -> Path | None:
         source = path.read_bytes()
         if path.parent.name in ("kernels", "text") or _IS_COMPILED.search(source):
             digest.update(source)
-    root = os.environ.get("VICINAL_CACHE") or platformdirs.user_cache_dir("vicinal")
-    folder = Path(root, f"kernels-{digest.hexdigest()}")
+    folder = cache_root() / f"kernels-{digest.hexdigest()}"
     with suppress(OSError):
         folder.mkdir(parents=True, exist_ok=True)
         tempfile.TemporaryFile(dir=folder).close()

@@ -65,10 +65,16 @@ def padded(data: bytes) -> U8:
     return np.frombuffer(bytearray(data + PADDING), np.uint8)
 
 
-def bounds_of(sizes: Sequence[int] | U32 | Mask) -> U32:
+def bounds_of(sizes: Sequence[int] | U32 | I64 | Mask) -> U32:
     bounds = np.zeros(len(sizes) + 1, np.uint32)
     np.cumsum(sizes, dtype=np.uint32, out=bounds[1:])
     return bounds
+
+
+def ranges(firsts: I64, sizes: I64) -> I64:
+    """The numbers of several ranges, one range after another."""
+    shifts: I64 = np.repeat(firsts - (np.cumsum(sizes) - sizes), sizes)
+    return np.arange(len(shifts)) + shifts
 
 
 def pack(items: Sequence[bytes]) -> Strings:

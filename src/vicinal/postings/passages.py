@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from vicinal.kernels.strings import ranges
 from vicinal.kernels.types import I64, U32, Mask
 from vicinal.postings.collecting import Scope
 
@@ -53,6 +54,4 @@ class Passages:
         if not len(self.owners):
             return documents.astype(np.int64)
         firsts = self._firsts[documents].astype(np.int64)
-        sizes = self._firsts[documents + 1] - firsts
-        shifts: I64 = np.repeat(firsts - (np.cumsum(sizes) - sizes), sizes)
-        return np.arange(len(shifts)) + shifts
+        return ranges(firsts, self._firsts[documents + 1] - firsts)

@@ -39,3 +39,11 @@ def parse(query: str) -> list[Clause]:
             is_required = sign == "+" or (is_phrase and sign is None)
             clauses.append(Clause(text, is_phrase, stars > 0, is_required, sign == "-"))
     return clauses
+
+
+def without_syntax(query: str) -> str:
+    """What a query is about, as a model should read it: no marks, and nothing that it excludes."""
+    if not has_syntax(query):
+        return query
+    wanted = (clause for clause in parse(query) if not clause.is_excluded)
+    return " ".join(clause.text[1:-1] if clause.is_phrase else clause.text for clause in wanted)

@@ -2,6 +2,7 @@
 
 import csv
 import io
+from collections import Counter
 from collections.abc import Iterable
 from contextlib import suppress
 from itertools import islice
@@ -13,10 +14,9 @@ from vicinal.readers.grids import Grid, filled, find_header, read_grid
 from vicinal.readers.opening import LARGEST_TEXT, open_text
 from vicinal.readers.reading import Documents, Reading
 
-_DIALECTS: list[dict[str, Any]] = [
-    *({"delimiter": mark} for mark in ",;\t|"),
-    {"delimiter": "\t", "quoting": csv.QUOTE_NONE},  # in much TSV a quote is only a quote
-]
+_TABS = {"delimiter": "\t"}
+_BARE_TABS = {**_TABS, "quoting": csv.QUOTE_NONE}  # in much TSV a quote is only a quote
+_DIALECTS: list[dict[str, Any]] = [*({"delimiter": mark} for mark in ",;\t|"), _BARE_TABS]
 _SAMPLE = 1 << 20  # characters
 _ROWS = 1000
 
@@ -27,6 +27,8 @@ def read_delimited(reading: Reading) -> Documents:
         if not (sample := text.read(_SAMPLE)).strip():
             raise InputError(EMPTY)
     dialect = max(_DIALECTS, key=lambda dialect: _merit(sample, dialect, reading))
+    if dialect == _TABS:  # the first stray quote may come after the sample
+        dialect = min(_TABS, _BARE_TABS, key=lambda dialect: _faults(dialect, reading))
 
     def grid() -> Grid:
         with open_text(reading) as text:
@@ -43,6 +45,15 @@ def _rows(lines: Iterable[str], dialect: dict[str, Any], reading: Reading) -> Gr
             line = reader.line_num + 1
     except csv.Error as error:
         raise SourceError(reading.shown, line, f"its quotes do not pair up ({error})") from None
+
+
+def _faults(dialect: dict[str, Any], reading: Reading) -> tuple[int, int]:
+    """In the whole file: the rows that are not of the usual width, and minus all the rows."""
+    widths = Counter[int]()
+    with open_text(reading._replace(on_progress=None)) as text, suppress(SourceError):
+        for _, cells in _rows(text, dialect, reading):
+            widths[len(cells)] += any(cells)
+    return widths.total() - max(widths.values(), default=0), -widths.total()
 
 
 def _merit(sample: str, dialect: dict[str, Any], reading: Reading) -> tuple[float, ...]:

@@ -23,6 +23,36 @@ _TEXTS = (
 )
 _IDS = ("id", "_id", "doc_id", "docid", "document_id")
 _TITLES = ("title", "headline", "subject", "nadpis", "název", "заголовок", "название", "标题")
+#: The columns of a table of examples: by their places, and then those of its labels.
+_PLACES = (
+    (
+        "text_a",
+        "text1",
+        "text_1",
+        "sentence1",
+        "sentence_a",
+        "question1",
+        "anchor",
+        "query",
+        "premise",
+        "question",
+    ),
+    (
+        "text_b",
+        "text2",
+        "text_2",
+        "sentence2",
+        "sentence_b",
+        "question2",
+        "positive",
+        "passage",
+        "hypothesis",
+        "answer",
+    ),
+    ("negative",),
+)
+LABELS = ("label", "score", "similarity", "is_duplicate", "match", "relevance", "метка", "标签")
+APART = "vicinal.texts"  # the key of such a row's texts
 _WORD = re.compile(r"[\u3400-\u9fff]{2}|(?<!\S)[^\W\d_]{2}")
 
 
@@ -32,6 +62,7 @@ class Fields(NamedTuple):
     texts: Sequence[str]
     ids: Sequence[str]
     titles: Sequence[str]
+    are_apart: bool = False
 
     @classmethod
     def choose(cls, sample: Sequence[Mapping[str, Any]], options: Options) -> "Fields":
@@ -39,7 +70,9 @@ class Fields(NamedTuple):
         asked = [*options.text_fields, options.id_field, options.title_field]
         for name in asked:
             if name not in (None, NO_FIELD) and simple(name) not in names:
-                raise InputError(f"it has no column {name!r}. It has: {_listed(names.values())}")
+                raise InputError(f"it has no column {name!r}. It has: {listed(names.values())}")
+        if options.apart:
+            return cls(_texts_apart(names, sample, options), (), (), True)
         ids, titles = (
             usual if name is None else () if name == NO_FIELD else (simple(name),)
             for name, usual in ((options.id_field, _IDS), (options.title_field, _TITLES))
@@ -50,7 +83,7 @@ class Fields(NamedTuple):
             found = [names[text] for text in texts] or names.values()
             raise (InputError if texts else NoTextError)(
                 f"it has {'several text columns:' if texts else 'no text column. It has:'} "
-                f"{_listed(found)}. Choose with --text-field, or text_field in Python"
+                f"{listed(found)}. Choose with --text-field, or text_field in Python"
             )
         return cls(texts, ids, titles)
 
@@ -59,7 +92,7 @@ class Fields(NamedTuple):
         spelled = {
             simple(name): name for name in sorted(names, key=lambda name: name == simple(name))
         }
-        texts, ids, titles = ([spelled[key] for key in keys if key in spelled] for keys in self)
+        texts, ids, titles = ([spelled[key] for key in keys if key in spelled] for keys in self[:3])
         return texts, next(iter(ids), None), next(iter(titles), None)
 
 
@@ -73,6 +106,8 @@ def simple(name: object) -> str:
 
 def is_known(name: object, options: Options) -> bool:
     asked = filter(None, [*options.text_fields, options.id_field, options.title_field])
+    if options.apart and simple(name) in chain(*_PLACES, LABELS):
+        return True
     return simple(name) in (*_OWN, *_TEXTS, *_IDS, *_TITLES, *map(simple, asked))
 
 
@@ -99,7 +134,10 @@ def with_fields(rows: Rows, fields: Fields, name: str | None) -> Documents:
         document["id"] = name and f"{name}:{number}" if given in (None, "") else _as_text(given)
         if title and row[title] not in (None, ""):
             document["title"] = _as_text(row[title])
-        if len(texts) == 1:
+        if fields.are_apart:
+            cells = {simple(name): _as_text(row[name]) for name in texts}
+            document[APART] = [cells.get(key) for key in fields.texts]
+        elif len(texts) == 1:
             document["passages" if texts == ["passages"] else "text"] = _as_text(
                 row[texts[0]], texts != ["passages"]
             )
@@ -146,11 +184,31 @@ def _obvious_text(names: Mapping[str, str], sample: Sequence[Mapping[str, Any]])
     return likely[::-1]
 
 
+def _texts_apart(
+    names: Mapping[str, str], sample: Sequence[Mapping[str, Any]], options: Options
+) -> list[str]:
+    """Those asked for; those whose names say their places; or else the only ones with words."""
+    placed = [[key for key in place if key in names] for place in _PLACES[: options.apart]]
+    worded = [
+        key
+        for key, name in names.items()
+        if key not in (*LABELS, *_IDS) and _mean_words(row.get(name) for row in sample) >= 0.5
+    ]
+    is_named = all(len(keys) == 1 for keys in placed)
+    texts = list(map(simple, options.text_fields)) or ([*chain(*placed)] if is_named else worded)
+    if len(set(texts)) != options.apart:
+        raise InputError(
+            f"it must have {options.apart} columns of text. It has: {listed(names.values())}. "
+            f"Name each with --text-field"
+        )
+    return texts
+
+
 def _mean_words(values: Iterator[Any]) -> float:
     texts = [value[:2000] for value in values if value and isinstance(value, str)]
     return sum(len(_WORD.findall(text)) for text in texts) / (len(texts) or 1)
 
 
-def _listed(names: Iterable[object]) -> str:
+def listed(names: Iterable[object]) -> str:
     shown = [str(name)[:40] for name in islice(names, 21)]
     return ", ".join(shown[:20]) + ", …" * (len(shown) > 20) or "none"

@@ -25,6 +25,7 @@ class Options(NamedTuple):
     decimal: str | None = None  # one of its `SPELLINGS`, as are the next
     date_order: str | None = None
     encoding: str | None = None  # of any text that is not Unicode
+    apart: int = 0  # if any: how many columns of text a row has, which are not to be joined
 
     def checked(self) -> "Options":
         for name, choices in SPELLINGS.items():

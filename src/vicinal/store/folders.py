@@ -202,6 +202,16 @@ def replace_file(path: Path, pieces: Pieces) -> None:
         folder.remove(pending)
 
 
+def sync_files(folder: Path) -> None:
+    """Make durable all that a library has written under a folder."""
+    for path in (folder, *folder.rglob("*")):
+        if path.is_dir():
+            sync_folder(path)
+        else:
+            with path.open("rb+") as file:
+                _sync(file.fileno())
+
+
 def sync_folder(path: Path) -> None:
     """Make a folder's list of names durable. Windows has no way to, and no need."""
     if os.name == "posix":

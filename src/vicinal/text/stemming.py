@@ -7,7 +7,7 @@ from functools import partial
 
 import Stemmer
 
-from vicinal.errors import VicinalError
+from vicinal.installation import require_extra
 from vicinal.text.folding import normalise
 from vicinal.text.languages import Language
 
@@ -46,11 +46,10 @@ def stemmer(language: Language) -> ToTerms | None:
 
 def lemmatiser(language: Language) -> ToTerms | None:
     """Gives dictionary forms, or stems where the language has no dictionary."""
-    try:
-        import simplemma
-        from simplemma.strategies.dictionaries.dictionary_factory import SUPPORTED_LANGUAGES
-    except ImportError:
-        raise VicinalError('lemmas need an extra: run pip install ".[lemmas]" in a clone') from None
+    require_extra("lemmas", "finding lemmas")
+    import simplemma
+    from simplemma.strategies.dictionaries.dictionary_factory import SUPPORTED_LANGUAGES
+
     code = {"no": "nb", "sr": "hbs"}.get(language.code, language.code)
     if code not in SUPPORTED_LANGUAGES:
         return stemmer(language)

@@ -1,6 +1,7 @@
 """Settings for the tests, and for the examples in the source and the docs."""
 
 import os
+import shutil
 from pathlib import Path
 
 import pytest
@@ -56,3 +57,10 @@ def pytest_sessionfinish(session):
     reporter = session.config.pluginmanager.get_plugin("terminalreporter")
     if os.environ.get("CI") and reporter.stats.get("skipped"):
         session.exitstatus = pytest.ExitCode.TESTS_FAILED
+
+
+@pytest.fixture(scope="session")
+def chromium():
+    if not (found := shutil.which("chromium") or shutil.which("google-chrome")):
+        give_up("there is no chromium on the PATH")
+    return found

@@ -49,6 +49,10 @@ class DuplicateIdError(InputError):
         return f"two documents have the id {self.id!r}"
 
 
+class MismatchError(InputError):
+    """A saved object is sound, but needs something other than it was given to be loaded."""
+
+
 class ModelError(InputError):
     """A neural model cannot be found, or cannot be run as its makers meant."""
 

@@ -10,12 +10,18 @@ from vicinal.errors import VicinalError
 EXTRAS = {
     "lemmas": ("simplemma",),
     "neural": ("onnxruntime", "onnx", "tokenizers", "huggingface_hub", "safetensors"),
+    "plot": ("matplotlib",),
+    "serve": ("fastapi", "uvicorn"),
     "train": ("torch", "sentence_transformers", "onnxscript", "onnxruntime"),
 }
 
 
+def has_extra(extra: str) -> bool:
+    return all(map(find_spec, EXTRAS[extra]))
+
+
 def require_extra(extra: str, purpose: str) -> None:
-    if not all(map(find_spec, EXTRAS[extra])):
+    if not has_extra(extra):
         raise VicinalError(f'{purpose} needs an extra: run pip install ".[{extra}]" in a clone')
 
 

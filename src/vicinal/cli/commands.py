@@ -1,6 +1,5 @@
 """The commands. Each imports the engine only when it runs, so that `--help` is instant."""
 
-import os
 import sys
 from pathlib import Path
 from typing import Annotated
@@ -8,7 +7,7 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
-from vicinal.cli import neural_commands, reports
+from vicinal.cli import classifying, neural_commands, reducing, reports, serving
 from vicinal.cli.options import (
     AnyPath,
     AsJson,
@@ -32,11 +31,10 @@ from vicinal.cli.options import (
     analysis,
     meaning,
 )
-from vicinal.cli.terminal import counted, progress, say, show_json
+from vicinal.cli.outputs import check_new
+from vicinal.cli.terminal import SOME_LEFT_OUT, counted, progress, say, show_json
 from vicinal.errors import InputError
 from vicinal.utf8 import legible
-
-SOME_LEFT_OUT = 3  # an exit status
 
 app = typer.Typer(
     help="Search your documents, with no server.",
@@ -45,6 +43,9 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 app.add_typer(neural_commands.app)
+app.add_typer(reducing.app)
+app.add_typer(serving.app)
+app.add_typer(classifying.app, name="classify")
 
 
 @app.command()
@@ -209,10 +210,9 @@ def export(
     from vicinal.store.folders import replace_file
 
     lines = lines_of(Collection.open(path))
+    check_new(file)
     if file is None:
         sys.stdout.buffer.writelines(lines)
-    elif os.path.lexists(file):
-        raise InputError(f"{file} exists already, and is left as it is")
     else:
         replace_file(file, lines)
 

@@ -7,7 +7,15 @@ import typer
 from typer import Argument, Option
 
 from vicinal.cli import reports
-from vicinal.cli.options import AsJson, Decimal, Encoding, StopWords, TextFields, expanded
+from vicinal.cli.options import (
+    AsJson,
+    Decimal,
+    Encoding,
+    LabelField,
+    StopWords,
+    TextFields,
+    expanded,
+)
 from vicinal.cli.terminal import progress, say
 from vicinal.errors import InputError
 from vicinal.utf8 import legible
@@ -22,7 +30,6 @@ Model = Annotated[
         "--model", metavar="MODEL", help="A hub name, a folder, english or multilingual (default)."
     ),
 ]
-LabelField = Annotated[str | None, Option(metavar="NAME", help="A table's column of labels.")]
 
 
 @app.command()

@@ -55,6 +55,9 @@ Most = Annotated[int, Option("-k", metavar="N", min=1, help="The most hits to sh
 Where = Annotated[
     str | None, Option(metavar="EXPR", help="A filter: 'year >= 2020 and tag in (a, b)'.")
 ]
+Plot = Annotated[
+    Path | None, Option(metavar="FILE", help="A new .png, .svg or .pdf; by default a .png here.")
+]
 AsJson = Annotated[bool, Option("--json", help="Print JSON, one object a line.")]
 
 TextFields = Annotated[
@@ -65,6 +68,7 @@ IdField = Annotated[
     str | None, Option(metavar="NAME", help="A table's id column; or none, to number the rows.")
 ]
 TitleField = Annotated[str | None, Option(metavar="NAME", help="A table's title column, or none.")]
+LabelField = Annotated[str | None, Option(metavar="NAME", help="A table's column of labels.")]
 Decimal = Annotated[
     str | None, Option(metavar="MARK", help="point or comma, where a table's 1,234 is unclear.")
 ]

@@ -9,7 +9,9 @@ import typer
 from vicinal.cli.terminal import counted, inert, say, show, show_json
 
 if TYPE_CHECKING:
+    from vicinal.classify.classifier import Term
     from vicinal.collection import Collection, Hit, Passage
+    from vicinal.evaluate import Confusion, Trial
     from vicinal.ingest import Outcome
     from vicinal.mapping.topics import Topic
     from vicinal.matching import Duplicate
@@ -148,10 +150,77 @@ def show_training(report: "Report", as_json: bool) -> None:
         say("The training gained nothing. Keep the first model, or try more examples.")
 
 
+def show_trials(
+    trials: Sequence["Trial"], best: "Trial | None", k: int, recall: float, as_json: bool
+) -> None:
+    names = "contractive", f"recall@{k}", "stress", "distortion", "false hits", "false drops"
+    rows = [["method", "dimensions", *names, "precision", "recall", "seconds", "calls"]]
+    for trial in trials:
+        method, size, is_contractive, seconds, calls, found = trial
+        if as_json:
+            fields = trial._asdict()
+            show_json(fields | fields.pop("assessment")._asdict() | {"is_smallest": trial is best})
+        numbers = found.neighbour_recall, *found[:2], *found[3:], seconds
+        cells = map(format, numbers, (".3f", ".2g", ".3g", ",.1f", ".1f", ".3f", ".3f", ".2f"))
+        rows.append([method, str(size), "yes" if is_contractive else "no", *cells, f"{calls:,}"])
+    if not as_json:
+        show_columns(rows)
+    if best:
+        reached = f"{best.method} with {counted(best.dimensions, 'dimension')}"
+        say(f"The smallest with a recall@{k} of {recall:g} is {reached}.")
+    else:
+        most = max(trial.assessment.neighbour_recall for trial in trials)
+        say(f"None has a recall@{k} of {recall:g}; the best is {most:.3f}. Try more --dimensions.")
+
+
+def show_classes(
+    sizes: Mapping[str, int], terms: Mapping[str, Sequence["Term"]], as_json: bool
+) -> None:
+    width = len(f"{max(sizes.values()):,}")
+    found = {label: [term for term, _ in terms.get(label, ())] for label in sorted(sizes)}
+    if as_json:
+        for label, words in found.items():
+            show_json({"label": label, "texts": sizes[label], "terms": words})
+    else:
+        show_table({label: f"{sizes[label]:{width},}  {' '.join(w)}" for label, w in found.items()})
+
+
+def show_prediction(
+    id_: str, label: object, probability: float, terms: Sequence["Term"] | None, as_json: bool
+) -> None:
+    if as_json:
+        fields = {"id": id_, "label": label, "probability": probability}
+        show_json(fields if terms is None else fields | {"terms": dict(terms)})
+    else:
+        why = f"  {_dim(' '.join(term for term, _ in terms))}" if terms else ""
+        show(f"{probability:.2f}  {typer.style(inert(label), bold=True)}  {inert(id_)}{why}")
+
+
+def show_confusion(found: "Confusion", as_json: bool) -> None:
+    measures = {"accuracy": found.accuracy, "macro-F1": found.macro_f1}
+    if as_json:
+        classes = [each._asdict() for each in found.classes]
+        show_json(measures | {"classes": classes, "confusion": found.counts.tolist()})
+        return
+    rows = [
+        [f"{number:2}. {label}", *(f"{share:.3f}" for share in shares), f"{texts:,}"]
+        for number, (label, *shares, texts) in enumerate(found.classes, 1)
+    ]
+    show_columns([["", "precision", "recall", "F1", "texts"], *rows])
+    show_table({name: f"{value:.4f}" for name, value in measures.items()})
+
+
+def show_columns(rows: Sequence[Sequence[str]]) -> None:
+    """The first is aligned left, and the others right."""
+    first, *widths = (max(map(len, column)) for column in zip(*rows, strict=True))
+    for name, *cells in rows:
+        show(inert("  ".join([name.ljust(first), *map(str.rjust, cells, widths)])))
+
+
 def show_table(rows: Mapping[str, object]) -> None:
     width = max(map(len, rows))
     for name, value in rows.items():
-        show(f"{name:{width}}  {inert(value)}")
+        show(inert(f"{name:{width}}  {value}"))
 
 
 def show_info(info: Mapping[str, Any]) -> None:

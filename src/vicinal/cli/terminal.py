@@ -9,6 +9,8 @@ import typer
 
 from vicinal.interchange.jsonl import UNSAFE, to_json
 
+SOME_LEFT_OUT = 3  # an exit status
+
 
 def inert(text: object) -> str:
     """Text that stays on its line and gives the terminal no orders."""

@@ -37,9 +37,8 @@ def catch_up(
         try:
             due = time.monotonic() + CHECKPOINT_SECONDS
             for batch in _batches(supplier.lacking(part)):
-                assert encoded.model  # or else nothing lacks
                 on_progress(done, total)
-                made.append(encode(encoded.model.encoder(), batch, threads))
+                made.append(encode(encoded.encoder(), batch, threads))
                 done += len(batch)
                 if time.monotonic() > due:
                     if not save(made):

@@ -23,6 +23,10 @@ from vicinal.utf8 import decode
 
 _DAY_OR_MONTH = re.compile(r"\d\d?[/-] ?\d")
 _MOST_COLUMNS = 32
+_NO_FIELDS = ("", "and", "or", "not", "id", "title")  # which a filter would read otherwise
+_SAMPLE = 1000  # documents
+_LONGEST_VALUE = 80
+_FEW_VALUES = 6
 
 
 class Key(NamedTuple):
@@ -73,8 +77,10 @@ class Column:
         by_kind: dict[str, dict[Any, list[int]]] = defaultdict(lambda: defaultdict(list))
         for holder, value in enumerate(values):
             for item in _items(value):
-                if key := key_of(item):
-                    by_kind[key.kind][key.value].append(holder)
+                if (key := key_of(item)) and holder not in (held := by_kind[key.kind][key.value])[
+                    -1:
+                ]:
+                    held.append(holder)
         self._sorted = {}
         for kind, holders_of in by_kind.items():
             ordered = sorted(holders_of)
@@ -84,6 +90,16 @@ class Column:
 
     def present(self) -> Mask:
         return self._has_value[self._holder_of_document]
+
+    def counts(self, documents: Mask) -> dict[Key, int]:
+        """How many of these have each value, but for dates."""
+        by_holder = np.bincount(self._holder_of_document[documents], minlength=self._holders)
+        found = dict[Key, int]()
+        for kind in self._sorted.keys() - {"moment"}:
+            values, holders, bounds = self._sorted[kind]
+            totals = np.add.reduceat(by_holder[holders], bounds[:-1].astype(np.int64))
+            found |= {Key(kind, values[i]): totals.item(i) for i in np.flatnonzero(totals).tolist()}
+        return found
 
     def within(self, ranges: tuple[Range, ...]) -> Mask:
         """The documents with a value in any of the ranges."""
@@ -113,6 +129,20 @@ class Columns:
                 column = self._made[field] = self._make(field)
         return column
 
+    @cached_property
+    def repeating(self) -> list[str]:
+        """The fields whose values are short, and are shared by documents: those fit for facets."""
+        holders, records = self._distinct_metadata
+        seen = defaultdict[str, list[Key]](list)
+        with parsing(self._file):
+            for raw in filter(
+                None, map(records.at, holders[:: len(holders) // _SAMPLE + 1].tolist())
+            ):
+                for field, value in read_value(raw).items():
+                    if isinstance(field, str) and field not in _NO_FIELDS and field[:1] != "$":
+                        seen[field] += filter(None, map(key_of, _items(value)))
+        return [field for field, keys in seen.items() if _suits_a_facet(keys)]
+
     def _make(self, field: str) -> Column:
         if field in ("id", "title"):
             texts = self._ids.to_list() if field == "id" else self._texts.read_all().to_list()[::2]
@@ -127,6 +157,12 @@ class Columns:
     def _distinct_metadata(self) -> tuple[U32, Strings]:
         holders, records = number_strings(self._metadata.read_all().spans)
         return holders, records.strings
+
+
+def _suits_a_facet(keys: list[Key]) -> bool:
+    """A few documents cannot show whether values repeat."""
+    is_plain = all(kind != "moment" and len(str(value)) <= _LONGEST_VALUE for kind, value in keys)
+    return is_plain and 0 < len(set(keys)) <= max(len(keys) // 2, _FEW_VALUES)
 
 
 def _look_up(value: Any, path: str) -> Any:

@@ -96,6 +96,22 @@ class Commit:
                 self._changed += part.weight - self._parts[i].weight
         return count
 
+    def amend(self, change: Callable[[list[Record]], int]) -> int:
+        """Let a function change the metadata of each segment's records, and say of how many.
+
+        They keep their order, and with their texts the same, their vectors.
+        """
+        total, parts = 0, list[Part]()
+        for part in self._parts:
+            part.segment.verify()  # never copy damage
+            total += (count := change(records := list(part.records())))
+            built = build_segments(
+                records if count else (), self._folder, self.analyzer, self._threads, False
+            )
+            parts += map(Part, built) if count else [part]
+        self._parts = parts
+        return total
+
     def record_files(self, files: Mapping[str, Seen]) -> None:
         """Note what has been read from files, in the same step as their documents change."""
         if files != (self._ledger.files() if self._ledger else {}):

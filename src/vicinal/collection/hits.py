@@ -14,7 +14,10 @@ from vicinal.kernels.compiler import plain
 from vicinal.kernels.topk import key_row
 from vicinal.kernels.types import F32
 from vicinal.postings.plans import Plan, plan_query
-from vicinal.text.snippets import Snippet, make_snippet
+from vicinal.store.arrays import parsing
+from vicinal.store.values import read_value
+from vicinal.text.snippets import Snippet, make_excerpts, make_snippet
+from vicinal.utf8 import decode, encode
 
 
 class Hit:
@@ -69,7 +72,7 @@ class Hit:
 
     def snippet_of(self, passage: Passage) -> Snippet:
         analyzer = self._ranker.snapshot.analyzer
-        return make_snippet(passage.text, set(self._hits._plan.terms), analyzer)
+        return make_snippet(encode(passage.text), self._hits._plan.terms, analyzer)
 
     @property
     def _ranker(self) -> Ranker:
@@ -116,6 +119,44 @@ class Hits(Sequence[Hit]):
     @property
     def scores(self) -> F32:
         return self._ranked.scores[self._row, : self._ranked.ends[2 * self._row]]
+
+    def to_dicts(self) -> list[dict[str, Any]]:
+        """All that a list of results shows, several times as fast as reading it from each `Hit`."""
+        ranker, rows, texts = self._ranked.ranker, [], []
+        snapshot, passages = ranker.snapshot, ranker.passages
+        keys = self._ranked.keys[self._row, : len(self)].tolist()
+        with parsing("the collection"):
+            for id_, score, key in zip(self.ids, self.scores.tolist(), keys, strict=True):
+                number = passages.owner(passage := key & 0xFFFFFFFF)
+                segment, row = snapshot.locate(number)
+                (title, text, metadata, layout), heading, page, line = (
+                    segment.stored(row),
+                    None,
+                    None,
+                    None,
+                )
+                if layout:
+                    start, end, heading, page, line = read_value(layout)[
+                        passage - passages.of(number).start
+                    ]
+                    text = text[start:end]
+                texts.append(text)
+                rows.append(
+                    {
+                        "id": id_,
+                        "score": score,
+                        "title": decode(title) if title else "",
+                        "metadata": read_value(metadata) if metadata else {},
+                        "file": snapshot.file_of(number),
+                        "heading": heading,
+                        "page": page,
+                        "line": line,
+                    }
+                )
+            excerpts = make_excerpts(texts, self._plan.terms, snapshot.analyzer)
+        for fields, excerpt in zip(rows, excerpts, strict=True):
+            fields["snippet"], fields["highlights"] = excerpt
+        return rows
 
     def __len__(self) -> int:
         return self._ranked.ends[2 * self._row]

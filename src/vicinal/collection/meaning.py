@@ -79,8 +79,8 @@ class Meaning:
 
     @cached_property
     def _encoder(self) -> "Encoder":
-        assert self._card
-        return self._card.encoder()
+        assert isinstance(self._semantics, Encoded)
+        return self._semantics.encoder()
 
     def _spelled_out(self, plan: Plan) -> dict[str, float]:
         """Its terms, with each prefix's weight shared among the terms that it stands for."""

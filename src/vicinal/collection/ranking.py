@@ -2,10 +2,12 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from vicinal.collection.atlas import Atlas
 from vicinal.collection.conditions import Condition, from_dict, select
 from vicinal.collection.encoded import OWN
 from vicinal.collection.expressions import from_text
@@ -115,6 +117,18 @@ class Ranker:
         manner: Manner,
         vectors: F32 | None = None,
     ) -> Ranked:
+        return self._ranked(
+            self.keys_for(queries, k, scope, manner, vectors), queries, manner.syntax
+        )
+
+    def keys_for(
+        self,
+        queries: Sequence[str],
+        k: int,
+        scope: Pinned[Scope],
+        manner: Manner,
+        vectors: F32 | None = None,
+    ) -> I64:
         mode, syntax, feedback, reranking, threads = manner
         depth = min(max(k, reranking.depth), self.snapshot.size or 1) if reranking else k
         if mode == "keyword" and not feedback:
@@ -128,7 +142,11 @@ class Ranker:
             keys = np.array(
                 [reranking.apply(*row, self.scorer.titled, threads)[:k] for row in rows]
             )
-        return self._ranked(keys, queries, syntax)
+        return keys
+
+    @cached_property
+    def atlas(self) -> Atlas:
+        return Atlas(self.snapshot, self.scorer)
 
     def answer(self, question: Question, k: int) -> Ranked:
         """For a question that has no words to highlight."""

@@ -80,9 +80,12 @@ class Segment:
         verify_file(self.file, self.entry)
 
     def document(self, row: int) -> Document:
-        id_, (title, text) = self.ids.strings.at(row), self._texts.pair(2 * row)
         with parsing(self.file.name):
-            return from_record((id_, title, text, self._metadata[row], self._layouts[row], b""))
+            return from_record((self.ids.strings.at(row), *self.stored(row), b""))
+
+    def stored(self, row: int) -> tuple[bytes, bytes, bytes, bytes]:
+        """A document's title, text, metadata and layout, as in its record."""
+        return *self._texts.pair(2 * row), self._metadata[row], self._layouts[row]
 
     def records(self) -> Iterator[Record]:
         origins = [b""] * self.size

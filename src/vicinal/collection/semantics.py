@@ -2,12 +2,13 @@
 
 import os
 from collections.abc import Mapping
-from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
 
-from vicinal.collection.encoded import OWN, Card, Encoded
+from vicinal.collection.encoded import OWN, Encoded
 from vicinal.collection.latent import LSI, Latent
 from vicinal.errors import InputError, describe
+from vicinal.neural.cards import Card
+from vicinal.neural.fetching import ENCODERS, may_be_model, resolve
 from vicinal.store.folders import Folder
 
 if TYPE_CHECKING:
@@ -17,8 +18,6 @@ Semantics = Latent | Encoded
 Setting: TypeAlias = "str | os.PathLike[str] | Encoder | None"
 
 NO_VECTORS = "this needs vectors, and the collection has none; reindex it with semantic lsi"
-
-_NICKNAMES = ("english", "multilingual")
 
 
 def semantics_for(setting: Setting) -> Semantics | None:
@@ -35,27 +34,16 @@ def semantics_for(setting: Setting) -> Semantics | None:
 
 def name_of(setting: str) -> str:
     """What `info` would call it."""
-    if kind := _kind_without_model(setting):
-        return kind
-    from vicinal.neural.encoder import ENCODERS
-    from vicinal.neural.fetching import resolve
-
-    return resolve(setting, ENCODERS)[0]
+    return _kind_without_model(setting) or resolve(setting, ENCODERS)[0]
 
 
 def _kind_without_model(setting: object) -> str | None:
-    """A mistyped word is refused here, or the answer might be to install an extra."""
-    if not isinstance(setting, str):
-        if isinstance(setting, os.PathLike) or hasattr(setting, "encode_passages"):
-            return None
-    elif (word := setting.lower()) in (LSI, OWN):
-        return word
-    elif word in _NICKNAMES or not word.isalnum() or Path(setting).is_dir():
-        return None
-    choices = ", ".join([LSI, OWN, *_NICKNAMES])
-    raise InputError(
-        f"semantic must be {choices}, or a model's name or folder; not {describe(setting)}"
-    )
+    if isinstance(setting, str) and setting.lower() in (LSI, OWN):
+        return setting.lower()
+    if not may_be_model(setting):
+        choices = f"{', '.join([LSI, OWN, *ENCODERS])}, or a model's name or folder"
+        raise InputError(f"semantic must be {choices}; not {describe(setting)}")
+    return None
 
 
 def read_semantics(folder: Folder, saved: Mapping[str, Any], known: object) -> Semantics:

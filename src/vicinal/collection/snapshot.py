@@ -1,7 +1,10 @@
 """A snapshot: the collection as one commit left it. It never changes, so readers need no lock."""
 
+from bisect import bisect_right
 from collections.abc import Sequence
 from typing import Any
+
+import numpy as np
 
 from vicinal.collection.documents import Document
 from vicinal.collection.encoded import Encoded
@@ -11,6 +14,7 @@ from vicinal.collection.semantics import Semantics, read_semantics
 from vicinal.errors import DamagedError, StoreError
 from vicinal.kernels.hashing import find_strings
 from vicinal.kernels.strings import bounds_of, pack
+from vicinal.kernels.types import I64
 from vicinal.store.arrays import parsing
 from vicinal.store.files import FileEntry, parse_manifest, shown, write_manifest
 from vicinal.store.folders import MANIFEST, Folder
@@ -34,6 +38,7 @@ class Snapshot:
         #: The parts that a model has yet to give their vectors.
         self.pending = [part for part in parts if _has_model(semantics) and not part.vectors]
         self.bases = bounds_of([part.segment.size for part in parts])
+        self._starts: list[int] = self.bases.tolist()
 
     @classmethod
     def load(cls, folder: Folder, previous: "Snapshot | None" = None) -> "Snapshot":
@@ -124,18 +129,22 @@ class Snapshot:
         return None
 
     def document(self, number: int) -> Document:
-        segment, row = self._locate(number)
+        segment, row = self.locate(number)
         return segment.document(row)
 
     def file_of(self, number: int) -> str | None:
         """The name of the file that a document was read from."""
-        segment, row = self._locate(number)
-        key = int(segment.origins[row, 0])
-        return self.ledger.name_of(key) if key and self.ledger else None
+        if not self.ledger:
+            return None
+        segment, row = self.locate(number)
+        return self.ledger.name_of(key) if (key := segment.origins.item(row, 0)) else None
 
-    def _locate(self, number: int) -> tuple[Segment, int]:
-        at = int(self.bases.searchsorted(number, "right")) - 1
-        return self.parts[at].segment, number - int(self.bases[at])
+    def locate(self, number: int) -> tuple[Segment, int]:
+        at = bisect_right(self._starts, number) - 1
+        return self.parts[at].segment, number - self._starts[at]
+
+    def live_numbers(self) -> I64:
+        return np.flatnonzero(np.concatenate([[], *(part.live() for part in self.parts)]))
 
 
 def _has_model(semantics: Semantics | None) -> bool:

@@ -9,10 +9,13 @@ from vicinal.collection.ranking import Ranker
 from vicinal.postings.collecting import EVERYTHING
 from vicinal.postings.plans import Plan
 from vicinal.text.folding import fold
+from vicinal.utf8 import encode
 
 _SHORT = 5  # up to here, one slip is allowed, and beyond it two
 _MOST_WORDS = 8  # of a query, that are looked into
 _MOST_CANDIDATES = 50  # from a segment
+_LONGEST_WORD = 40
+_LAST_WORD = re.compile(r"(?<!\w)[^\W\u0e00-\u1dff\u2e80-\uffff]{2,40}\Z")
 _WORD = re.compile(r"(?<![\w.])[^\W\d_\u0e00-\u1dff\u2e80-\uffff]{3,40}(?![\w*])")
 
 
@@ -21,6 +24,14 @@ def suggest(ranker: Ranker, query: str) -> str | None:
     unknown = [w for w, count in zip(words, _counts(ranker, words), strict=True) if not count]
     better = {word: found for word in unknown[:_MOST_WORDS] if (found := _correction(ranker, word))}
     return _WORD.sub(lambda found: better.get(found[0], found[0]), query) if better else None
+
+
+def complete(ranker: Ranker, query: str) -> str:
+    """A query that is being typed, with a star after a last word that is only the start of some."""
+    last = _LAST_WORD.search(query[-_LONGEST_WORD - 1 :])
+    if not last or _counts(ranker, [last[0]])[0]:
+        return query
+    return query + "*" * bool(ranker.searcher.reader.terms_starting(encode(fold(last[0]))))
 
 
 def _counts(ranker: Ranker, words: list[str]) -> list[int]:

@@ -68,7 +68,7 @@ class Supplier:
             if (size := size + len(passage[1]) + len(passage[2])) > AT_ONCE:
                 break
         if lacking and self._encoded.model:
-            encoder = self._encoded.model.encoder()
+            encoder = self._encoded.encoder()
             if size <= AT_ONCE:
                 self._made.append(made := encode(encoder, list(lacking.values()), threads))
                 self._stock.add([made])

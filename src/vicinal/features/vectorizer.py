@@ -130,6 +130,10 @@ class Vectorizer(TransformerMixin, BaseEstimator, Saveable, auto_wrap_output_key
         check_is_fitted(self)
         return self._names.copy()
 
+    def terms_at(self, columns: Iterable[int]) -> list[str]:
+        """Only these, which is quicker than `get_feature_names_out`."""
+        return [decode(self._terms.strings.at(column)) for column in columns]
+
     @cached_property
     def vocabulary_(self) -> dict[str, int]:
         """The column of each term."""

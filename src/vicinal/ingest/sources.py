@@ -3,7 +3,7 @@
 import os
 import stat
 import time
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
@@ -39,6 +39,7 @@ class Found:
     unseen: list[str] = field(default_factory=list)  # the names of what could not be looked at
     problems: list[SourceError] = field(default_factory=list)
     has_stdin: bool = False
+    is_wanted: Callable[[str], bool] = is_readable  # by its name, of a file in a folder
 
     def name_of(self, real: str) -> str:
         inside = os.path.join(self.home, "")  # noqa: PTH118
@@ -97,7 +98,7 @@ class Found:
                 if entry.is_dir(follow_symlinks=False):
                     if not ignored.has(inside, is_folder=True):
                         inner.append((entry.path, inside, ignored))
-                elif is_readable(name) and not ignored.has(inside, is_folder=False):
+                elif self.is_wanted(name) and not ignored.has(inside, is_folder=False):
                     if entry.is_symlink():
                         links.append((entry, inside))
                     else:
@@ -127,12 +128,16 @@ class Found:
         self.problems.append(SourceError(path, None, error.strerror or str(error)))
 
 
-def find_sources(paths: Iterable[str | os.PathLike[str]], home: Path) -> Found:
+def find_sources(
+    paths: Iterable[str | os.PathLike[str]],
+    home: Path,
+    is_wanted: Callable[[str], bool] = is_readable,
+) -> Found:
     """The files named, and those under the folders named, each once.
 
     It leaves out what is hidden or ignored by git, links that lead outside, and collections.
     """
-    found = Found(os.path.realpath(home))
+    found = Found(os.path.realpath(home), is_wanted=is_wanted)
     for path in (os.fspath(given) for given in paths):
         if path == STDIN:
             found.has_stdin = True

@@ -10,9 +10,9 @@ import numpy as np
 
 from vicinal.errors import InputError, SourceError
 from vicinal.features import Vectorizer
+from vicinal.kernels.matrices import checked, dense
 from vicinal.kernels.types import F64
 from vicinal.neighbors.kdtree import KDTree, Node
-from vicinal.neighbors.vectors import checked, dense
 from vicinal.readers.opening import read_text
 from vicinal.store.folders import PathLike, replace_file
 

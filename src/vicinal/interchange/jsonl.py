@@ -28,16 +28,16 @@ def lines_of(documents: Iterable["Document"]) -> Iterator[bytes]:
 
 def to_json(value: object, is_ascii: bool = False) -> str:
     """One line, which gives a terminal no orders."""
-    line = json.dumps(_plain(value), ensure_ascii=is_ascii)
+    line = json.dumps(plain(value), ensure_ascii=is_ascii)
     return UNSAFE.sub(lambda found: f"\\u{ord(found[0]):04x}", line)
 
 
-def _plain(value: Any) -> Any:
+def plain(value: Any) -> Any:
     """Metadata in the types that JSON has."""
     if isinstance(value, dict):
-        return {str(_plain(key)): _plain(item) for key, item in value.items()}
+        return {str(plain(key)): plain(item) for key, item in value.items()}
     if isinstance(value, list | tuple):
-        return [_plain(item) for item in value]
+        return [plain(item) for item in value]
     if isinstance(value, float):
         return value if math.isfinite(value) else None
     if isinstance(value, bytes):

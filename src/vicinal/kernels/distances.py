@@ -29,3 +29,23 @@ def inner_product(vector: Floats, query: F64) -> float:
     for i in range(len(query)):
         total += vector[i] * query[i]
     return total
+
+
+@reduction
+def lp_distance(one: Floats, other: Floats, p: float) -> float:
+    total = largest = 0.0
+    if p == 2:
+        for i in range(len(one)):
+            total += (np.float64(one[i]) - other[i]) ** 2
+        return float(np.sqrt(total))
+    if p == 1:
+        for i in range(len(one)):
+            total += abs(np.float64(one[i]) - other[i])
+        return total
+    for i in range(len(one)):
+        largest = max(largest, abs(np.float64(one[i]) - other[i]))
+    if p == np.inf or largest == 0:
+        return largest
+    for i in range(len(one)):  # scaled, or a high power would overflow
+        total += (abs(np.float64(one[i]) - other[i]) / largest) ** p
+    return float(largest * total ** (1 / p))

@@ -65,14 +65,30 @@ def join_vectors(builder: Any, vectors: list[Any]) -> Any:
 @operation
 def zero_lanes(_: Any, like: Any) -> Any:
     """Zeros, of the type of an array's items."""
-    result = Lanes(like.dtype)
+    return _zeros(like, Lanes(like.dtype))
+
+
+@operation
+def zero_few(_: Any, like: Any) -> Any:
+    """Likewise, but only `DOUBLES` of them."""
+    return _zeros(like, Lanes(like.dtype, DOUBLES))
+
+
+def _zeros(like: Any, result: Lanes) -> Any:
     return result(like), lambda context, *_: ir.Constant(context.get_value_type(result), None)
 
 
 @operation
 def load_lanes(_: Any, array: Any, at: Any) -> Any:
-    result = Lanes(array.dtype)
+    return _load(array, Lanes(array.dtype))
 
+
+@operation
+def load_few(_: Any, array: Any, at: Any) -> Any:
+    return _load(array, Lanes(array.dtype, DOUBLES))
+
+
+def _load(array: Any, result: Lanes) -> Any:
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         vector = context.get_value_type(result)
         return builder.load(address_of(context, builder, signature, arguments, vector), align=4)

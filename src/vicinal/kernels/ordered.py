@@ -6,7 +6,7 @@ from numpy.typing import NDArray
 from vicinal.kernels.compiler import helper
 from vicinal.kernels.machine import signed, unsigned
 from vicinal.kernels.strings import Spans, take
-from vicinal.kernels.types import U32
+from vicinal.kernels.types import I64, U32
 
 HEAD = 8  # bytes of a string that sort as one integer
 
@@ -35,7 +35,7 @@ def _heads(words: Spans) -> NDArray[np.uint64]:
 
 
 @helper
-def lower_bound(values: U32, start: int, target: int) -> int:
+def lower_bound(values: U32 | I64, start: int, target: int) -> int:
     """The first place from `start` whose value is at least `target`, or the length if none is.
 
     Branch-free: the comparison is a coin toss, so a wrong guess costs more than the loads.

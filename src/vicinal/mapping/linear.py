@@ -1,25 +1,25 @@
 """What the linear mappings share as scikit-learn transformers."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
 from scipy import sparse
-from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
-from sklearn.utils import check_random_state
+from sklearn.base import ClassNamePrefixFeaturesOutMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from vicinal.distances import Distance, Objects
+from vicinal.distances.vectors import check_width
 from vicinal.errors import InputError
+from vicinal.kernels.matrices import dense
 from vicinal.kernels.rows import Rows
-from vicinal.kernels.threads import thread_count
-from vicinal.kernels.types import Floats
+from vicinal.kernels.threads import row_slices, thread_count
+from vicinal.kernels.types import F64, Floats
+from vicinal.mapping.contract import Mapper, Mapping, as_input_error
 from vicinal.mapping.products import Matrix, Panel, as_type, multiply
 from vicinal.store.arrays import ArrayFile, Arrays
-from vicinal.store.objects import Saveable
 
 
-class Mapping(TransformerMixin, BaseEstimator, Saveable):  # type: ignore[misc]
+class VectorMapping(Mapping):
     """Takes sparse or dense rows. Float32 stays float32, and all else becomes float64."""
 
     def __sklearn_tags__(self) -> Any:
@@ -28,15 +28,32 @@ class Mapping(TransformerMixin, BaseEstimator, Saveable):  # type: ignore[misc]
         tags.transformer_tags.preserves_dtype = ["float64", "float32"]
         return tags
 
-    @contextmanager
-    def _fitting(self) -> Iterator[None]:
-        """If fitting fails, the mapping stays as it was."""
-        before = dict(self.__dict__)
-        try:
-            yield
-        except BaseException:
-            self.__dict__ = before
-            raise
+    def collect(self, given: Any, distance: Distance) -> Objects:
+        objects = distance.collect("vectors", given)
+        if objects.items.ndim != 2 or objects.items.shape[1] >= 1 << 31:
+            raise InputError(
+                f"{type(self).__name__} takes a matrix of floats, not what {distance} does"
+            )
+        return objects
+
+    def fitted_to(self, objects: Objects) -> F64:
+        if not self.__sklearn_is_fitted__():
+            self.fit(objects.items)
+        return self.exact_mapper()(objects)
+
+    def exact_mapper(self) -> Mapper:
+        check_is_fitted(self)
+        columns = self.components_.T.astype(float)
+        columns = columns if sparse.issparse(columns) else np.ascontiguousarray(columns)
+
+        def mapped(objects: Objects) -> F64:
+            check_width(objects.items, columns.shape[0])
+            out = np.empty((len(objects), columns.shape[1]))
+            for rows in row_slices(len(objects)):
+                out[rows] = dense(objects.items[rows] @ columns)
+            return out
+
+        return mapped
 
     def _checked(self, X: Any) -> Any:
         """Rows that suit the fitted mapping."""
@@ -77,11 +94,10 @@ class Mapping(TransformerMixin, BaseEstimator, Saveable):  # type: ignore[misc]
             self.feature_names_in_ = np.array(file.notes["names"], object)
 
 
-class LinearMapping(ClassNamePrefixFeaturesOutMixin, Mapping):  # type: ignore[misc]
+class LinearMapping(ClassNamePrefixFeaturesOutMixin, VectorMapping):  # type: ignore[misc]
     """Maps x to `components_ @ x`."""
 
     threads: int | None
-    random_state: Any
     _panel: Panel
 
     @property
@@ -96,10 +112,6 @@ class LinearMapping(ClassNamePrefixFeaturesOutMixin, Mapping):  # type: ignore[m
         dtype, threads = matrix.dtype, thread_count(self.threads)
         mapped = multiply(as_type(matrix, self._panel.cells.dtype), self._panel, threads)
         return mapped.astype(dtype, copy=False)
-
-    def _seed(self) -> int:
-        with as_input_error():
-            return int(check_random_state(self.random_state).randint(1 << 31))
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "_panel")
@@ -125,11 +137,3 @@ def as_matrix(checked: Any) -> Matrix:
     if checked.shape[1] >= 1 << 31:
         raise InputError(f"there are {checked.shape[1]:,} features; the limit is {(1 << 31) - 1:,}")
     return Rows.of(checked)
-
-
-@contextmanager
-def as_input_error() -> Iterator[None]:
-    try:
-        yield
-    except ValueError as error:
-        raise InputError(str(error)) from error

@@ -8,10 +8,12 @@ from scipy import sparse
 from scipy.sparse.linalg import aslinearoperator, eigsh
 from sklearn.utils.validation import check_array, check_is_fitted
 
+from vicinal.distances import Distance, Lp
 from vicinal.errors import InputError, describe, number, one_of, positive
 from vicinal.kernels.threads import thread_count
 from vicinal.kernels.types import Floats
-from vicinal.mapping.linear import LinearMapping, as_input_error, as_matrix
+from vicinal.mapping.contract import as_input_error
+from vicinal.mapping.linear import LinearMapping, as_matrix
 from vicinal.mapping.products import Matrix, Panel, as_type, column_squares, multiply, parts_of
 from vicinal.mapping.svd import PASSES, Factors, Solver
 from vicinal.mapping.topics import Topic, topics_of
@@ -39,6 +41,8 @@ class LSI(LinearMapping):
     `partial_fit` works after any of them. It takes `chunk_size` rows at a time, and before each
     chunk it multiplies what it has by `decay`.
     """
+
+    contractive_under = "the Euclidean distance"  # as it is an orthogonal projection
 
     def __init__(
         self,
@@ -114,6 +118,13 @@ class LSI(LinearMapping):
         if len(names) != len(factors.vectors):
             raise InputError(f"there are {len(names)} terms for {len(factors.vectors)} features")
         return topics_of(factors.values, factors.vectors, names.__getitem__, n_topics, n_terms)
+
+    def stretch(self) -> float:
+        basis = np.asarray(self.components_, float)
+        return float(max(np.linalg.eigvalsh(basis @ basis.T)[-1], 1) ** 0.5)
+
+    def _contracts(self, distance: Distance) -> bool:
+        return distance == Lp(2)
 
     def _solver(self) -> Solver:
         one_of("solver", self.solver, SOLVERS)

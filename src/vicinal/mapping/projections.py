@@ -9,10 +9,11 @@ from scipy import sparse
 from sklearn.base import OneToOneFeatureMixin
 from sklearn.utils.sparsefuncs import mean_variance_axis
 
+from vicinal.distances import Distance, Lp, Metric
 from vicinal.errors import InputError, describe, one_of, positive
 from vicinal.kernels.threads import row_slices
 from vicinal.kernels.types import Floats
-from vicinal.mapping.linear import LinearMapping, Mapping, as_matrix
+from vicinal.mapping.linear import LinearMapping, VectorMapping, as_matrix
 from vicinal.mapping.products import Panel
 from vicinal.store.arrays import ArrayFile, Arrays
 
@@ -71,11 +72,13 @@ class RandomProjection(LinearMapping):
         return panel
 
 
-class CoordinateSelection(Mapping):
+class CoordinateSelection(VectorMapping):
     """Keeps the given `coordinates` or else the `n_components` that vary most, most first.
 
     Sparse rows stay sparse. No distance grows, under any Lp norm.
     """
+
+    contractive_under = "any Lp distance"
 
     def __init__(self, n_components: int = 2, *, coordinates: Sequence[int] | None = None) -> None:
         self.n_components, self.coordinates = n_components, coordinates
@@ -95,6 +98,12 @@ class CoordinateSelection(Mapping):
 
     def get_feature_names_out(self, input_features: Any = None) -> Any:
         return OneToOneFeatureMixin.get_feature_names_out(self, input_features)[self.coordinates_]
+
+    def mapped_distance(self, metric: Metric | None = None) -> Distance:
+        return distance if self._contracts(distance := self.true_distance(metric)) else Lp(2)
+
+    def _contracts(self, distance: Distance) -> bool:
+        return type(distance) is Lp
 
     def _choose(self, X: Any) -> NDArray[np.int64]:
         if self.coordinates is not None:

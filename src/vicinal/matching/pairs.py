@@ -25,8 +25,7 @@ class Matcher:
 
     def __init__(self, model: PathLike = ANY_LANGUAGE, by: str | None = None) -> None:
         from vicinal.neural import Encoder, Reranker
-        from vicinal.neural.encoder import ENCODERS
-        from vicinal.neural.fetching import PAIR_LAYER, locate
+        from vicinal.neural.fetching import ENCODERS, PAIR_LAYER, locate
         from vicinal.neural.pair_layer import PairLayer
         from vicinal.neural.recipes import is_cross_encoder
 

@@ -7,10 +7,11 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from vicinal.errors import DamagedError, InputError, describe, number, one_of, positive
+from vicinal.kernels.matrices import checked, is_sparse
 from vicinal.kernels.threads import thread_count
 from vicinal.kernels.types import F32, I64, Mask
 from vicinal.neighbors.metrics import COSINE, METRICS, NO_ROW, key_within, read_keys
-from vicinal.neighbors.vectors import checked, is_sparse, which_are_zero
+from vicinal.neighbors.vectors import which_are_zero
 from vicinal.store.arrays import ArrayFile, Arrays, lay_out, parsing
 from vicinal.store.folders import PathLike
 from vicinal.store.objects import open_object, save_object
@@ -58,7 +59,7 @@ class Index(ABC):
         A matrix of queries gives matrices, and one vector gives vectors. An exact index has no
         use for `effort`.
         """
-        matrix, mask = self._queries(queries), self._mask(allowed)
+        matrix, mask = self._queries(queries), checked_mask(allowed, self._size)
         k = min(positive("k", k), self._size if allowed is None else int(np.count_nonzero(mask)))
         effort = None if effort is None else min(positive("effort", effort), EXACT)
         return self._shaped(self._keys(matrix, k, np.inf, mask, threads, effort), queries)
@@ -67,7 +68,7 @@ class Index(ABC):
         self, queries: Any, radius: float, threads: int | None = None, *, allowed: Any = None
     ) -> Neighbors | list[Neighbors]:
         """The rows at a distance of `radius` or less: for one vector, or for each of many."""
-        matrix, mask = self._queries(queries), self._mask(allowed)
+        matrix, mask = self._queries(queries), checked_mask(allowed, self._size)
         radius = radius if radius == np.inf else number("radius", radius)
         limit = key_within(radius)
         found: dict[int, Neighbors] = {}
@@ -170,18 +171,20 @@ class Index(ABC):
             )
         return matrix
 
-    def _mask(self, allowed: Any) -> Mask:
-        if allowed is None:
-            return _ALL
-        with suppress(ValueError):  # which a ragged list gives
-            if (mask := np.asarray(allowed)).dtype == np.bool_ and mask.shape == (self._size,):
-                return mask if mask.flags.carray else mask.copy()
-        given = (
-            f"{allowed.dtype} of shape {allowed.shape}"
-            if isinstance(allowed, np.ndarray)
-            else describe(allowed)
-        )
-        raise InputError(f"allowed must be {self._size} booleans, not {given}")
+
+def checked_mask(allowed: Any, size: int) -> Mask:
+    """It is empty if all rows are allowed."""
+    if allowed is None:
+        return _ALL
+    with suppress(ValueError):  # which a ragged list gives
+        if (mask := np.asarray(allowed)).dtype == np.bool_ and mask.shape == (size,):
+            return mask if mask.flags.carray else mask.copy()
+    given = (
+        f"{allowed.dtype} of shape {allowed.shape}"
+        if isinstance(allowed, np.ndarray)
+        else describe(allowed)
+    )
+    raise InputError(f"allowed must be {size} booleans, not {given}")
 
 
 def _from_bytes(kind: type[Index], content: bytes) -> Index:

@@ -50,6 +50,14 @@ _SLACK = 2.0**-30  # covers all rounding in float64
 _STEP, _RESIDUAL, _LENGTH, _OFFSET, _BIAS = range(_FACTS := 5)
 
 
+class Route(NamedTuple):
+    """Blocks of rows in the order to scan them. Each starts a tile."""
+
+    firsts: I64
+    floors: F64  # ascending: the least measure that any query can have with a row of the block
+    size: int
+
+
 class DenseScan(NamedTuple):
     vectors: Floats
     mean: F64
@@ -89,24 +97,28 @@ class DenseScan(NamedTuple):
         return as_points(queries, metric == COSINE, self.vectors.dtype, len(self.mean))
 
     def fill(self, request: Request, metric: int) -> None:
+        route = Route(np.zeros(1, np.int64), np.full(1, -np.inf), len(self.vectors))
+
         def work(block: slice) -> None:
             points = self.points(request.queries[block], metric)
-            codes = np.zeros((len(points) + GROUP, _padded(len(self.mean))), np.int8)
-            queries = _Queries(
-                points, codes.view(np.uint8).ravel(), np.empty((len(points), _FACTS))
-            )
-            _encode_queries(self.mean, points, metric, codes, queries.facts)
-            limits, sums = np.empty(len(points)), np.empty(GROUP * TILE, np.int32)
-            _scan(self, queries, request.allowed, metric, limits, sums, request.heaps[block])
+            self.follow(route, points, request.allowed, metric, request.heaps[block])
 
         share = -(-len(request.heaps) // request.threads)
         map_threads(work, row_slices(len(request.heaps), min(share, _QUERIES)), request.threads)
+
+    def follow(self, route: Route, points: F64, allowed: Mask, metric: int, heaps: I64) -> None:
+        codes = np.zeros((len(points) + GROUP, _padded(len(self.mean))), np.int8)
+        facts, limits = np.empty((len(points), _FACTS)), np.empty(len(points))
+        _encode_queries(self.mean, points, metric, codes, facts)
+        queries = _Queries(points, codes.view(np.uint8).ravel(), facts, limits)
+        _scan(self, route, queries, allowed, metric, np.empty(GROUP * TILE, np.int32), heaps)
 
 
 class _Queries(NamedTuple):
     points: F64
     codes: U8  # query after query, and then room for a group
     facts: F64
+    limits: F64  # on the measure of a row that is to count
 
 
 def _trimmed_mean(vectors: Floats) -> F64:
@@ -180,31 +192,44 @@ def _encode_queries(mean: F64, points: F64, metric: int, codes: I8, facts: F64) 
 @kernel
 def _scan(
     scan: DenseScan,
+    route: Route,
     queries: _Queries,
     allowed: Mask,
     metric: int,
-    limits: F64,
     sums: I32,
     heaps: I64,
 ) -> None:
-    width = len(queries.codes) // (len(heaps) + GROUP)
     for query in range(len(heaps)):
-        limits[query] = bound(heaps[query], metric)
-    for tile in range(0, len(scan.vectors), TILE):
-        wanted = _wanted_rows(allowed, tile, min(len(scan.vectors) - tile, TILE))
-        for group in range(0, len(heaps) if wanted else 0, GROUP):
-            if len(heaps) - group == 1:
-                _multiply(scan.codes, tile, queries.codes, group, width, zero_sums(), sums)
-            else:
-                _multiply(scan.codes, tile, queries.codes, group, width, zero_group_sums(), sums)
-            for query in range(group, min(group + GROUP, len(heaps))):
-                own = queries.facts[query]
-                least = _least(scan.facts, tile, sums, (query - group) * TILE, own)
-                passing = which_at_most(least, limits[query] - own[_OFFSET]) & wanted
-                while passing:
-                    row, passing = tile + lowest_bit(passing), passing & passing - 1
-                    measure = measure_of(scan.vectors[row], queries.points[query], metric)
-                    limits[query] = offer(heaps[query], metric, measure, row)
+        queries.limits[query] = bound(heaps[query], metric)
+    for block, first in enumerate(route.firsts):
+        is_needed = False
+        for limit in queries.limits:
+            is_needed |= route.floors[block] <= limit
+        if not is_needed:
+            break
+        for tile in range(first, min(first + route.size, len(scan.vectors)), TILE):
+            wanted = _wanted_rows(allowed, tile, min(len(scan.vectors) - tile, TILE))
+            _scan_tile(scan, tile, wanted, queries, metric, sums, heaps)
+
+
+@helper
+def _scan_tile(
+    scan: DenseScan, tile: int, wanted: int, queries: _Queries, metric: int, sums: I32, heaps: I64
+) -> None:
+    width, limits = len(queries.codes) // (len(heaps) + GROUP), queries.limits
+    for group in range(0, len(heaps) if wanted else 0, GROUP):
+        if len(heaps) - group == 1:
+            _multiply(scan.codes, tile, queries.codes, group, width, zero_sums(), sums)
+        else:
+            _multiply(scan.codes, tile, queries.codes, group, width, zero_group_sums(), sums)
+        for query in range(group, min(group + GROUP, len(heaps))):
+            own = queries.facts[query]
+            least = _least(scan.facts, tile, sums, (query - group) * TILE, own)
+            passing = which_at_most(least, limits[query] - own[_OFFSET]) & wanted
+            while passing:
+                row, passing = tile + lowest_bit(passing), passing & passing - 1
+                measure = measure_of(scan.vectors[row], queries.points[query], metric)
+                limits[query] = offer(heaps[query], metric, measure, row)
 
 
 @helper

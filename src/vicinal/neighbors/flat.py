@@ -2,11 +2,11 @@
 
 from typing import Any, Self
 
+from vicinal.kernels.matrices import is_sparse
 from vicinal.kernels.threads import thread_count
 from vicinal.neighbors.contract import Index, Request, checked_rows
 from vicinal.neighbors.dense_scan import DenseScan
 from vicinal.neighbors.sparse_scan import SparseScan
-from vicinal.neighbors.vectors import is_sparse
 from vicinal.store.arrays import ArrayFile, Arrays
 
 

@@ -5,6 +5,7 @@ from typing import Any, Self
 import numpy as np
 
 from vicinal.errors import one_of, positive
+from vicinal.kernels.matrices import dense
 from vicinal.kernels.pinning import Pinned
 from vicinal.kernels.types import I64
 from vicinal.neighbors.approximate import Approximate
@@ -13,7 +14,6 @@ from vicinal.neighbors.estimating import Desk
 from vicinal.neighbors.forest_building import LEAF_SIZE, Trees, grow
 from vicinal.neighbors.forest_searching import read_leaves
 from vicinal.neighbors.sketch import Draft, Sketch
-from vicinal.neighbors.vectors import dense
 from vicinal.store.arrays import ArrayFile, Arrays, prefixed
 
 

@@ -6,13 +6,14 @@ import numpy as np
 
 from vicinal.errors import InputError, one_of, positive
 from vicinal.kernels.lanes import DOUBLES
+from vicinal.kernels.matrices import dense
 from vicinal.kernels.threads import map_threads, row_slices
 from vicinal.kernels.types import F64, I64
-from vicinal.neighbors.contract import Index, Neighbors, Request, checked_rows
+from vicinal.neighbors.contract import Index, Neighbors, Request, checked_mask, checked_rows
 from vicinal.neighbors.kd_building import Tree, node_count, split_all
 from vicinal.neighbors.kd_searching import backtrack, find_leaves, scan_leaves
 from vicinal.neighbors.metrics import COSINE, key_within
-from vicinal.neighbors.vectors import as_points, dense, on_sphere
+from vicinal.neighbors.vectors import as_points, on_sphere
 from vicinal.store.arrays import ArrayFile, Arrays
 
 _QUERIES = 1024  # to a task
@@ -62,8 +63,16 @@ class KDTree(Index):
         heaps = np.full((len(points), min(self._size, 1)), key_within(np.inf))
         if heaps.size:
             leaves, measures = self._leaves(points), np.empty(DOUBLES)
-            scan_leaves(self._tree, points, leaves, self._mask(None), self._metric, measures, heaps)
-        self._answer_zero_queries(matrix, heaps, self._mask(None), np.inf)
+            scan_leaves(
+                self._tree,
+                points,
+                leaves,
+                checked_mask(None, self._size),
+                self._metric,
+                measures,
+                heaps,
+            )
+        self._answer_zero_queries(matrix, heaps, checked_mask(None, self._size), np.inf)
         return self._shaped(heaps, queries)
 
     @property

@@ -1,10 +1,14 @@
 """Running transformer models, on ONNX Runtime."""
 
-from vicinal.installation import require_extra
+from typing import TYPE_CHECKING
 
-require_extra("neural", "a neural model")
+from vicinal.lazy import lazy_names
 
-from vicinal.neural.encoder import Encoder  # noqa: E402
-from vicinal.neural.reranker import Reranker  # noqa: E402
+if TYPE_CHECKING:
+    from vicinal.neural.encoder import Encoder
+    from vicinal.neural.reranker import Reranker
 
 __all__ = ["Encoder", "Reranker"]
+
+# Naming a model needs no extra, so a collection that has one still opens without it.
+__getattr__ = lazy_names(__name__, {"Encoder": "encoder", "Reranker": "reranker"}, extra="neural")

@@ -1,9 +1,9 @@
 """`Encoder`: texts to vectors."""
 
 from collections.abc import Iterable, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import chain
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -11,16 +11,11 @@ from vicinal.errors import InputError, describe, one_of, strings
 from vicinal.kernels.threads import row_slices
 from vicinal.kernels.types import F32, I64
 from vicinal.neural import network
-from vicinal.neural.fetching import locate
+from vicinal.neural.fetching import ENCODERS, locate
 from vicinal.neural.probes import PROBES
 from vicinal.neural.recipes import Prefixes, encoder_recipe
 from vicinal.neural.tokenising import Row, Tokeniser
 from vicinal.store.folders import PathLike
-
-ENCODERS = {
-    "english": "sentence-transformers/all-MiniLM-L6-v2",
-    "multilingual": "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
-}
 
 
 class Windows(NamedTuple):
@@ -99,6 +94,12 @@ class Encoder:
         left, right = self.encode(questions, "query"), self.encode(answers, "passage")
         cosines = left @ right.T / np.outer(*(np.linalg.norm(m, axis=1) for m in (left, right)))
         return float(cosines[~np.eye(len(cosines), dtype=bool)].mean().clip(0, 0.99))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A copy, or another process, loads the model for itself."""
+        query, passage, _ = self.prefixes
+        settings = {"query_prefix": query, "passage_prefix": passage, "precision": self.precision}
+        return partial(Encoder, self.name, revision=self.files.revision, **settings), ()
 
     def __repr__(self) -> str:
         return f"<Encoder {self.name}, {self.precision}>"

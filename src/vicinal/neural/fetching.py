@@ -14,8 +14,17 @@ from typing import Any, NamedTuple, cast
 import xxhash
 
 from vicinal.errors import InputError, ModelError, StoreError, describe, first_line
-from vicinal.installation import cache_root
+from vicinal.installation import cache_root, require_extra
 from vicinal.store.folders import PathLike, replace_file
+
+ENCODERS = {
+    "english": "sentence-transformers/all-MiniLM-L6-v2",
+    "multilingual": "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
+}
+RERANKERS = {
+    "english": "cross-encoder/ms-marco-MiniLM-L6-v2",
+    "multilingual": "cross-encoder/mmarco-mMiniLMv2-L12-H384-v1",
+}
 
 GRAPH = "onnx/model.onnx"
 PAIR_LAYER = "pair_layer.vicinal"
@@ -90,6 +99,13 @@ def resolve(
     )
 
 
+def may_be_model(setting: object) -> bool:
+    """A mistyped word is none, or the answer to it might be to install an extra."""
+    if isinstance(setting, str):
+        return setting.lower() in ENCODERS or not setting.isalnum() or Path(setting).is_dir()
+    return isinstance(setting, os.PathLike) or hasattr(setting, "encode_passages")
+
+
 def _download(name: str, revision: str | None) -> Path:
     """The hub is asked once. A receipt then says that the files in its cache are all there are."""
     with suppress(OSError, ValueError):
@@ -114,6 +130,7 @@ def _receipt(name: str, revision: str | None) -> Path:
 
 
 def _from_hub(name: str, revision: str | None) -> Path:
+    require_extra("neural", "a neural model")
     from huggingface_hub import snapshot_download
     from huggingface_hub.utils.tqdm import disable_progress_bars
 

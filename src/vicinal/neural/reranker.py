@@ -1,7 +1,9 @@
 """`Reranker`: pairs of texts to scores."""
 
 from collections.abc import Iterable, Sequence
+from functools import partial
 from itertools import chain
+from typing import Any
 
 import numpy as np
 
@@ -9,16 +11,11 @@ from vicinal.errors import string_pairs
 from vicinal.kernels.threads import row_slices
 from vicinal.kernels.types import F32
 from vicinal.neural import network
-from vicinal.neural.fetching import locate
+from vicinal.neural.fetching import RERANKERS, locate
 from vicinal.neural.probes import PROBES
 from vicinal.neural.recipes import reranker_recipe
 from vicinal.neural.tokenising import Row, Tokeniser
 from vicinal.store.folders import PathLike
-
-RERANKERS = {
-    "english": "cross-encoder/ms-marco-MiniLM-L6-v2",
-    "multilingual": "cross-encoder/mmarco-mMiniLMv2-L12-H384-v1",
-}
 
 
 class Reranker:
@@ -60,6 +57,10 @@ class Reranker:
         counts = np.array([*map(len, rows)])
         scores = self._network.run([*chain(*rows)], threads)
         return np.maximum.reduceat(scores, counts.cumsum() - counts)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        revision = self.files.revision
+        return partial(Reranker, self.name, precision=self.precision, revision=revision), ()
 
     def __repr__(self) -> str:
         return f"<Reranker {self.name}, {self.precision}>"

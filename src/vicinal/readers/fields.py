@@ -104,6 +104,10 @@ def simple(name: object) -> str:
     return re.sub(r"[\s-]+", "_", str(name).strip().casefold())
 
 
+def is_title_name(name: object) -> bool:
+    return simple(name) in _TITLES
+
+
 def is_known(name: object, options: Options) -> bool:
     asked = filter(None, [*options.text_fields, options.id_field, options.title_field])
     if options.apart and simple(name) in chain(*_PLACES, LABELS):

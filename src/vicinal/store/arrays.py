@@ -13,7 +13,7 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from vicinal.errors import DamagedError
+from vicinal.errors import DamagedError, MismatchError
 from vicinal.kernels.hashing import StringSet
 from vicinal.kernels.strings import PADDING, Strings
 from vicinal.kernels.types import Floats
@@ -48,6 +48,8 @@ def parsing(file: str) -> Iterator[None]:
     """Report as damage whatever goes wrong while making sense of a stored structure."""
     try:
         yield
+    except MismatchError:
+        raise
     except (ValueError, LookupError, TypeError, AttributeError, OverflowError, RecursionError) as e:
         raise DamagedError(file, f"its structure is not readable ({e!r:.80})") from e
 
@@ -96,6 +98,10 @@ class ArrayFile:
         strings, slots = self.strings(name), self.array(f"{name}.slots", np.uint32)
         self.require(len(slots) > strings.size, f"the table of its {name} is too small")
         return StringSet(*strings, slots)
+
+    def inner(self, name: str) -> "ArrayFile":
+        """A file that is one of its arrays."""
+        return ArrayFile(self.name, bytearray(self.array(name, np.uint8).data))
 
     def require(self, condition: object, reason: str) -> None:
         if not condition:

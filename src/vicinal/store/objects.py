@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from vicinal.errors import DamagedError, InputError, StoreError, describe
+from vicinal.kernels.types import U8
 from vicinal.store.arrays import MAGIC, ArrayFile, Arrays, lay_out, parsing
 from vicinal.store.files import FORMAT_VERSION, check_version, checksum
 from vicinal.store.folders import PathLike, map_file, replace_file
@@ -47,17 +48,29 @@ class Saveable:
 
     def save(self, path: PathLike) -> None:
         """Write this to a file, in one atomic step. Loading it runs no code."""
-        arrays, state = self._state()
-        save_object(path, type(self).__name__, arrays, state | {"settings": self.get_params(False)})
+        save_object(path, type(self).__name__, *self.contents())
 
     @classmethod
-    def load(cls, path: PathLike) -> Self:
-        """Read what `save` wrote."""
-        file = open_object(path, cls.__name__)
+    def load(cls, path: PathLike, **settings: Any) -> Self:
+        """Read what `save` wrote. A function is never saved, so give such a setting again."""
+        return cls.from_file(open_object(path, cls.__name__), **settings)
+
+    def contents(self) -> tuple[Arrays, dict[str, Any]]:
+        """The arrays and notes of a file that `from_file` reads."""
+        arrays, state = self._state()
+        notes = {"settings": self.get_params(False) | state.pop("settings", {}), **state}
+        return arrays, json.loads(json.dumps(notes, default=_plain))
+
+    @classmethod
+    def from_file(cls, file: ArrayFile, **settings: Any) -> Self:
         with parsing(file.name):
-            loaded = cls(**file.notes["settings"])
+            loaded = cls(**file.notes["settings"] | settings)
             loaded._restore(file)
         return loaded
+
+    def packed(self) -> U8:
+        """Its file, as an array for another object's."""
+        return np.frombuffer(b"".join(lay_out(*self.contents())), np.uint8)
 
     def _state(self) -> tuple[Arrays, dict[str, Any]]:
         """What fitting has learnt."""

@@ -44,27 +44,28 @@ _compress = partial(lz4.block.compress, store_size=False)
 
 
 class Records:
-    """Reads what a `RecordWriter` made. Each block is verified as it is read."""
+    """Reads what a `RecordWriter` made. Each block is verified when it is first read."""
 
     def __init__(self, file: ArrayFile, name: str, count: int) -> None:
         self._file = file
         self.bounds = file.array(f"{name}.bounds", np.uint32)
         self._blocks = file.array(f"{name}.blocks", np.uint8).data
-        self._block_bounds = file.array(f"{name}.block_bounds", np.uint32)
+        self._block_bounds = file.array(f"{name}.block_bounds", np.uint32).data.cast("B").cast("I")
         self._checksums = file.array(f"{name}.checksums", np.uint32)
         file.require(len(self.bounds) == count + 1, f"{name} has a wrong length")
-        self.size = int(self.bounds[-1])
+        self.size, self._ends = int(self.bounds[-1]), self.bounds.data.cast("B").cast("I")
+        self._is_verified = bytearray(len(self._checksums))
         blocks = -(-self.size // _BLOCK)
         file.require(
             len(self._checksums) == len(self._block_bounds) - 1 == blocks, f"{name} lacks blocks"
         )
 
     def __getitem__(self, number: int) -> bytes:
-        return self._read(*self.bounds[number : number + 2].tolist())
+        return self._read(self._ends[number], self._ends[number + 1]) if self.size else b""
 
     def pair(self, number: int) -> tuple[bytes, bytes]:
         """The records `number` and `number + 1`, in one read."""
-        start, middle, end = self.bounds[number : number + 3].tolist()
+        start, middle, end = self._ends[number : number + 3]
         both = self._read(start, end)
         return both[: middle - start], both[middle - start :]
 
@@ -73,20 +74,26 @@ class Records:
         return Strings(padded(self._read(0, self.size)), self.bounds)
 
     def _read(self, start: int, end: int) -> bytes:
-        self._file.require(start <= end <= self.size, "a record lies outside it")
-        if start == end:
+        first, offset = divmod(start, _BLOCK)
+        if not start < end <= self.size:
+            self._file.require(start == end, "a record lies outside it")
             return b""
-        first = start // _BLOCK
-        raw = b"".join([self._block(number) for number in range(first, (end - 1) // _BLOCK + 1)])
-        self._file.require(len(raw) >= end - first * _BLOCK, "a block is too short")
-        return raw[start - first * _BLOCK : end - first * _BLOCK]
+        if offset + end - start <= _BLOCK:
+            raw = self._block(first)
+        else:
+            raw = b"".join(map(self._block, range(first, (end - 1) // _BLOCK + 1)))
+        if len(record := raw[offset : offset + end - start]) < end - start:
+            raise DamagedError(self._file.name, "a block is too short")
+        return record
 
     def _block(self, number: int) -> bytes:
         block = self._blocks[self._block_bounds[number] : self._block_bounds[number + 1]]
-        is_intact = xxhash.xxh32_intdigest(block) == self._checksums[number]
-        self._file.require(is_intact, "a block fails its checksum")
+        if not self._is_verified[number]:
+            is_intact = xxhash.xxh32_intdigest(block) == self._checksums[number]
+            self._file.require(is_intact, "a block fails its checksum")
+            self._is_verified[number] = True
         try:
-            raw: bytes = lz4.block.decompress(block, uncompressed_size=_BLOCK)
+            raw: bytes = lz4.block.decompress(block, _BLOCK)
         except lz4.block.LZ4BlockError as error:
             raise DamagedError(self._file.name, "a block does not decompress") from error
         return raw

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from vicinal.kernels.compiler import kernel
 from vicinal.kernels.hashing import StringSet, insert_all, number_strings
 from vicinal.kernels.machine import signed, unsigned, view
-from vicinal.kernels.strings import Spans, split_lines, take_lines
+from vicinal.kernels.strings import Spans, Strings, split_lines, take_lines
 from vicinal.kernels.types import I64, U8, U32, Mask
 from vicinal.text.analyzer import STOP, Analyzer
 from vicinal.text.characters import CHARACTERS, SCRIPT, UNUSUAL, Characters, CharacterTable, Script
@@ -61,6 +61,15 @@ class Vocabulary(NamedTuple):
     spellings: Spans  # and each of them folded
 
 
+class Scanned(NamedTuple):
+    """Tokens in their places. The arrays may be longer than needed, and soon are used again."""
+
+    words: U32
+    starts: U32
+    ends: U32
+    bounds: U32  # how many tokens there are, up to the end of each text
+
+
 class _Reading(NamedTuple):
     words: StringSet
     kinds: U8
@@ -81,7 +90,27 @@ class CorpusReader:
         self._lowered, self._found = np.empty(0, np.uint8), Tokens.with_room(0)
 
     def add(self, texts: Spans) -> None:
-        size, used = texts.total_size(), int(self._counts[1])
+        self._bounds.append(self._read(texts, texts.total_size()))
+
+    def scan(self, texts: Strings) -> Scanned:
+        """For a reader that keeps its words, but no corpus."""
+        self._counts[1] = 0
+        bounds = self._read(texts.spans, len(texts.data))
+        return Scanned(self._tokens, self._found.starts, self._found.ends, bounds)
+
+    def word(self, number: int) -> bytes:
+        return self._words.strings.at(number)
+
+    def keys_from(self, first: int) -> list[bytes]:
+        """Of the words from this one on: each one's kind, and then its bytes."""
+        if first == (count := self._counts.item(0)):
+            return []
+        bounds, data = self._words.bounds[first : count + 1].tolist(), self._words.data.data
+        kinds = self._kinds[first:count].tobytes()
+        return [kinds[i : i + 1] + data[bounds[i] : bounds[i + 1]] for i in range(count - first)]
+
+    def _read(self, texts: Spans, size: int) -> U32:
+        used = self._counts.item(1)
         if len(texts.data) + size > len(self._lowered):
             room = 2 * (len(texts.data) + size)
             self._lowered, self._found = np.empty(room, np.uint8), Tokens.with_room(room)
@@ -100,7 +129,7 @@ class CorpusReader:
                 self._words = self._words.enlarged(int(self._counts[0]), count, 16 * count)
                 self._kinds = _enlarged(self._kinds, count)
             else:
-                return self._bounds.append(bounds)
+                return bounds
 
     def words(self) -> StringSet:
         return self._words.first(int(self._counts[0]))

@@ -1,25 +1,20 @@
 """The stretch of a text that best shows why it matched."""
 
-import re
-from collections import Counter
-from collections.abc import Collection
-from typing import NamedTuple
+import threading
+from collections.abc import Collection, Sequence
+from weakref import WeakKeyDictionary
 
+import numpy as np
+
+from vicinal.kernels.strings import Strings, pack
 from vicinal.text.analyzer import PREFIX, Analyzer
+from vicinal.text.corpus import CorpusReader
+from vicinal.text.excerpting import write_excerpts
 from vicinal.text.folding import fold
-from vicinal.text.scanner import character_offsets, scan_with_words
+from vicinal.utf8 import decode
 
-_WIDTH = 200  # characters
-_LONGEST_WORD = 20  # how far an edge may move to reach a space
-_SPACES = re.compile(r"\s+")
-# With them go the marks of headings, rules, and the dots that lead to a page number.
-_GAPS = re.compile(r"(?:^#{1,6} (?=\w|$)|[-=~^*_.]{4,}|(?: \.){4,}|\s)+", re.MULTILINE)
-
-
-class Match(NamedTuple):
-    start: int
-    end: int
-    term: str
+_MOST_WORDS = 400_000  # that are remembered
+_LARGE = 1 << 18  # bytes of text, which other threads should not wait for
 
 
 class Snippet(str):
@@ -34,67 +29,59 @@ class Snippet(str):
         return [piece for piece in cut if piece[0]]
 
 
-def make_snippet(text: str, terms: Collection[str], analyzer: Analyzer) -> Snippet:
-    """About two lines of `text`, around the place with the most of these terms."""
-    matches = _find_matches(text, terms, analyzer)
-    start, end = _frame(text, *_densest(matches))
-    shown, highlights, at = "…" * bool(text[:start].strip()), [], start
-    for first, last in _merged([m for m in matches if start <= m.start and m.end <= end]):
-        shown = (shown + _GAPS.sub(" ", text[at:first])).lstrip()
-        highlights.append((len(shown), len(shown) + last - first))
-        shown += text[first:last]
-        at = last
-    shown = (shown + _GAPS.sub(" ", text[at:end])).strip()
-    snippet = Snippet(shown + "…" * bool(text[end:].strip()))
-    snippet.highlights = tuple(highlights)
+#: A snippet's text and its highlights, for where a `Snippet` would cost too much.
+Excerpt = tuple[str, list[list[int]]]
+
+
+def make_snippet(text: bytes, terms: Collection[str], analyzer: Analyzer) -> Snippet:
+    ((shown, spans),) = make_excerpts([text], terms, analyzer)
+    snippet = Snippet(shown)
+    snippet.highlights = tuple((start, end) for start, end in spans)
     return snippet
 
 
-def _find_matches(text: str, wanted: Collection[str], analyzer: Analyzer) -> list[Match]:
-    tokens, words = scan_with_words(text)
-    prefixes = tuple(term[1:] for term in wanted if term.startswith(PREFIX))
-    found = zip(*character_offsets(text, tokens), analyzer.terms(words), strict=True)
-    return sorted(
-        Match(start, end, term)
-        for start, end, term in found
-        if term in wanted or (prefixes and fold(text[start:end]).startswith(prefixes))
-    )
+def make_excerpts(
+    texts: Sequence[bytes], terms: Collection[str], analyzer: Analyzer
+) -> list[Excerpt]:
+    """About two lines of each text, around the place with the most of these terms."""
+    if len((packed := pack(texts)).data) > _LARGE:
+        return _Words().excerpts(packed, terms, analyzer)
+    words = _REMEMBERED.get(analyzer)
+    if words is None or words.count > _MOST_WORDS:
+        words = _REMEMBERED[analyzer] = _Words()
+    with words.lock:
+        return words.excerpts(packed, terms, analyzer)
 
 
-def _densest(matches: list[Match]) -> tuple[int, int]:
-    best, best_span, first = (0, 0), (0, 0), 0
-    inside: Counter[str] = Counter()
-    for last, match in enumerate(matches):
-        inside[match.term] += 1
-        while first < last and match.end - matches[first].start > _WIDTH:
-            inside -= Counter([matches[first].term])
-            first += 1
-        if (merit := (len(inside), last - first)) > best:
-            best, best_span = merit, (matches[first].start, match.end)
-    return best_span
+class _Words:
+    """The term of each word that has been met, so that a word is stemmed only once."""
+
+    def __init__(self) -> None:
+        self.lock, self.count = threading.Lock(), 0
+        self._reader = CorpusReader(with_positions=False)
+        self._numbers, self._term_of_word = dict[str, int](), np.empty(0, np.int64)
+
+    def excerpts(self, texts: Strings, terms: Collection[str], analyzer: Analyzer) -> list[Excerpt]:
+        scanned = self._reader.scan(texts)
+        if keys := self._reader.keys_from(self.count):
+            self._learn(analyzer.terms(keys))
+        wanted = [self._numbers[term] for term in terms if term in self._numbers]
+        if prefixes := tuple(term[1:] for term in terms if term.startswith(PREFIX)):
+            met = np.unique(scanned.words[: scanned.bounds[-1:].sum()]).tolist()
+            starting = [w for w in met if fold(decode(self._reader.word(w))).startswith(prefixes)]
+            wanted += self._term_of_word[starting].tolist()
+        return write_excerpts(
+            texts, scanned, self._term_of_word, np.array(sorted(set(wanted)), np.int64)
+        )
+
+    def _learn(self, terms: list[str]) -> None:
+        if (count := self.count + len(terms)) > len(self._term_of_word):
+            self._term_of_word = np.resize(self._term_of_word, 2 * count)
+        numbers = self._numbers
+        self._term_of_word[self.count : count] = [
+            numbers.setdefault(t, len(numbers)) for t in terms
+        ]
+        self.count = count
 
 
-def _frame(text: str, first: int, last: int) -> tuple[int, int]:
-    """Widen a span to the full width, and move its edges off the middles of words."""
-    spare = max(_WIDTH - (last - first), 0)
-    start = max(min(first - spare // 3, len(text) - _WIDTH, first), 0)
-    end = max(min(start + _WIDTH, len(text)), last)
-    if start > 0 and (space := _SPACES.search(text, start - 1, min(start + _LONGEST_WORD, first))):
-        start = space.end()
-    if end < len(text):
-        spaces = _SPACES.finditer(text, max(end - _LONGEST_WORD, last), end + 1)
-        end = max((space.start() for space in spaces), default=end)
-    shown = text[start:end]
-    start += len(shown) - len(shown.lstrip())
-    return start, start + len(shown.strip())
-
-
-def _merged(matches: list[Match]) -> list[tuple[int, int]]:
-    """Pairs and codes overlap their parts; a highlight covers them all."""
-    spans: list[tuple[int, int]] = []
-    for start, end, _ in matches:
-        if spans and start <= spans[-1][1]:
-            spans[-1] = (spans[-1][0], max(end, spans[-1][1]))
-        else:
-            spans.append((start, end))
-    return spans
+_REMEMBERED = WeakKeyDictionary[Analyzer, _Words]()

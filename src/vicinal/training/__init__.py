@@ -1,14 +1,15 @@
 """Fine-tuning models on a user's own texts, with sentence-transformers and PyTorch."""
 
-from vicinal.installation import require_extra
+from typing import TYPE_CHECKING
 
-require_extra("train", "training")
+from vicinal.lazy import lazy_names
 
-from vicinal.training.contrastive import train_contrastive  # noqa: E402
-from vicinal.training.loop import Schedule  # noqa: E402
-from vicinal.training.pairs import train_cross_encoder, train_pairs  # noqa: E402
-from vicinal.training.runs import Report  # noqa: E402
-from vicinal.training.triplets import mine_triplets, train_triplets  # noqa: E402
+if TYPE_CHECKING:
+    from vicinal.training.contrastive import train_contrastive
+    from vicinal.training.loop import Schedule
+    from vicinal.training.pairs import train_cross_encoder, train_pairs
+    from vicinal.training.runs import Report
+    from vicinal.training.triplets import mine_triplets, train_triplets
 
 __all__ = [
     "Report",
@@ -19,3 +20,17 @@ __all__ = [
     "train_pairs",
     "train_triplets",
 ]
+
+__getattr__ = lazy_names(
+    __name__,
+    {
+        "Report": "runs",
+        "Schedule": "loop",
+        "mine_triplets": "triplets",
+        "train_contrastive": "contrastive",
+        "train_cross_encoder": "pairs",
+        "train_pairs": "pairs",
+        "train_triplets": "triplets",
+    },
+    extra="train",
+)

@@ -10,9 +10,8 @@ from vicinal.errors import InputError, describe, iterable, number, string_pairs
 from vicinal.matching import Matcher, agreement
 from vicinal.matching.pairs import ANY_LANGUAGE
 from vicinal.neural import Encoder
-from vicinal.neural.fetching import locate
+from vicinal.neural.fetching import RERANKERS, locate
 from vicinal.neural.pair_layer import PairLayer
-from vicinal.neural.reranker import RERANKERS
 from vicinal.store.folders import PathLike
 from vicinal.training import models
 from vicinal.training.loop import Schedule, fit

@@ -1,0 +1,64 @@
+"""Measuring candidates in the order of their bounds, until none can win (Seidl and Kriegel).
+
+A candidate is measured only if its bound beats the k-th best so far, so no exact method that knows
+only these bounds makes fewer calls. Dense vectors have a compiled twin of the loop.
+"""
+
+import numpy as np
+
+from vicinal.distances import Distance, Lp, Objects
+from vicinal.kernels.compiler import kernel
+from vicinal.kernels.distances import lp_distance
+from vicinal.kernels.lanes import fetch_all
+from vicinal.kernels.machine import single
+from vicinal.kernels.matrices import is_sparse
+from vicinal.kernels.topk import key_score, make_key, replace_worst
+from vicinal.kernels.types import F32, I64, Floats
+
+
+def refine(
+    distance: Distance,
+    queries: Objects,
+    query: int,
+    objects: Objects,
+    rows: I64,
+    bounds: F32,
+    heap: I64,
+) -> int:
+    """Improve a heap of keys, and return the number of calls."""
+    if isinstance(distance, Lp) and not is_sparse(objects.items):
+        return _refine_vectors(objects.items, queries.items[query], distance.p, rows, bounds, heap)
+    measure, calls = distance.measure_from(queries, query, objects), 0
+    worst, last = offer(heap, np.inf, -1)
+    for row, bound in zip(rows.tolist(), bounds.tolist(), strict=True):
+        if bound > worst:
+            break
+        if bound < worst or row < last:
+            calls += 1
+            if (found := measure(row, worst)) <= worst * (1 + 2**-22) + 2**-140:
+                worst, last = offer(heap, float(found), row)
+    return calls
+
+
+@kernel
+def offer(heap: I64, distance: float, row: int) -> tuple[float, int]:
+    """Keep a row, if it is one and is among the best. Returns the worst distance, and its row."""
+    key = make_key(-single(distance + 0.0), row)
+    if row >= 0 and key < heap[0]:
+        replace_worst(heap, key)
+    return -np.float64(key_score(heap[0])), heap[0] & 0xFFFFFFFF
+
+
+@kernel
+def _refine_vectors(
+    vectors: Floats, query: Floats, p: float, rows: I64, bounds: F32, heap: I64
+) -> int:
+    calls = 0
+    for i in range(len(rows)):
+        if bounds[i] > -key_score(heap[0]):
+            break
+        if make_key(-bounds[i], rows[i]) < heap[0]:
+            fetch_all(vectors[rows[min(i + 1, len(rows) - 1)]])
+            offer(heap, lp_distance(vectors[rows[i]], query, p), rows[i])
+            calls += 1
+    return calls

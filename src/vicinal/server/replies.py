@@ -1,0 +1,48 @@
+"""What every reply has in common."""
+
+import json
+import logging
+from typing import Any
+
+from starlette.types import Send
+
+from vicinal.errors import InputError, ModelError, VicinalError
+
+Headers = list[tuple[bytes, bytes]]
+
+SAFE_HEADERS: Headers = [
+    (b"x-content-type-options", b"nosniff"),
+    (b"cache-control", b"no-store"),
+]
+
+_ENCODER = json.JSONEncoder(separators=(",", ":"), check_circular=False)
+
+
+class RefusalError(VicinalError):
+    def __init__(self, status: int, reason: str) -> None:
+        super().__init__(reason)
+        self.status = status
+
+
+def to_bytes(value: object) -> bytes:
+    """In ASCII, as stored text may have halves of characters that UTF-8 has no bytes for."""
+    return _ENCODER.encode(value).encode()
+
+
+def failure(error: VicinalError) -> tuple[int, dict[str, str]]:
+    """What is wrong on this side goes only to the log, as it names paths."""
+    if isinstance(error, RefusalError):
+        return error.status, {"error": str(error)}
+    if isinstance(error, InputError) and not isinstance(error, ModelError):
+        return 400, {"error": str(error)}
+    logging.getLogger("vicinal").error("error: %s", error)
+    return 503, {"error": "the collection or its model is not available; see the server's log"}
+
+
+async def send_json(send: Send, status: int, value: Any) -> None:
+    body = to_bytes(value)
+    headers = [(b"content-type", b"application/json"), (b"content-length", b"%d" % len(body))]
+    if status == 401:
+        headers.append((b"www-authenticate", b"Bearer"))
+    await send({"type": "http.response.start", "status": status, "headers": headers + SAFE_HEADERS})
+    await send({"type": "http.response.body", "body": body})

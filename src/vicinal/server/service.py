@@ -1,0 +1,146 @@
+"""The answers of the API, as plain values. Nothing here knows of HTTP."""
+
+import json
+from pathlib import PurePath
+from typing import TYPE_CHECKING, Any
+
+from vicinal.collection import Collection, Hits
+from vicinal.collection.encoded import OWN
+from vicinal.collection.ranking import Where
+from vicinal.collection.reranking import DEPTH
+from vicinal.errors import InputError
+from vicinal.interchange.jsonl import plain
+from vicinal.server import schemas
+from vicinal.server.replies import RefusalError
+
+if TYPE_CHECKING:
+    from vicinal.neural import Reranker
+
+Answer = dict[str, Any]
+
+MOST_RERANKED = 5000  # hits of one request
+
+
+class Service:
+    def __init__(
+        self, collection: Collection, name: str, reranker: "Reranker | None", is_writable: bool
+    ) -> None:
+        self.collection, self.reranker = collection, reranker
+        self._name, self._is_writable = name, is_writable
+
+    def search(self, asked: schemas.Search) -> Answer:
+        query = self.collection.complete(asked.q) if asked.complete else asked.q
+        hits = self.collection.search(
+            query,
+            asked.k,
+            asked.mode,
+            _filter(asked.where),
+            syntax=asked.syntax or asked.complete,
+            rerank=self.reranker if asked.rerank else None,
+        )
+        return {"hits": listed(hits), "query": query}
+
+    def search_many(self, asked: schemas.Batch) -> Answer:
+        reranker = self.reranker if asked.rerank else None
+        most, k = (
+            (MOST_RERANKED, max(asked.k, DEPTH)) if reranker else (schemas.MOST_BATCH_HITS, asked.k)
+        )
+        if len(asked.queries) * k > most:
+            raise RefusalError(422, f"queries times k is over {most:,}; ask for fewer at a time")
+        results = self.collection.search_many(
+            asked.queries,
+            asked.k,
+            asked.mode,
+            _filter(asked.where),
+            syntax=asked.syntax,
+            rerank=reranker,
+        )
+        return {"results": [{"hits": listed(hits)} for hits in results]}
+
+    def similar(self, asked: schemas.Similar) -> Answer:
+        return {
+            "hits": listed(
+                self.collection.similar(self._known(asked.id), asked.k, _filter(asked.where))
+            )
+        }
+
+    def document(self, id_: str) -> Answer:
+        if (found := self.collection.get(id_)) is None:
+            raise _unknown(id_)
+        passages = [passage._asdict() for passage in found.passages]
+        return {**vars(found), "metadata": plain(found.metadata), "passages": passages}
+
+    def facets(self, asked: schemas.Count) -> Answer:
+        total, fields = self.collection.facets(
+            asked.q,
+            asked.field or None,
+            asked.mode,
+            _filter(asked.where),
+            syntax=asked.syntax,
+            most=asked.most,
+        )
+        values = {
+            f: [{"value": plain(v), "count": n} for v, n in each] for f, each in fields.items()
+        }
+        return {"total": total, "fields": values}
+
+    def explain(self, asked: schemas.Explain) -> Answer:
+        found = self.collection.explain(
+            asked.q, self._known(asked.id), asked.mode, syntax=asked.syntax
+        )
+        fields = {name: value for name, value in vars(found).items() if name != "passage"}
+        return fields | {"terms": [term._asdict() for term in found.terms]}
+
+    def map(self, ids: list[str | int] | None) -> Answer:
+        return {"points": [point._asdict() for point in self.collection.map(ids)]}
+
+    def info(self) -> Answer:
+        facts = self.collection.info()
+        has_modes = facts["semantic"] not in (None, OWN)
+        return {
+            "name": self._name,
+            **{name: facts[name] for name in ("documents", "passages", "pending", "languages")},
+            "semantic": facts["semantic"] and _without_path(facts["semantic"]),
+            "modes": ["hybrid", "keyword", "semantic"] if has_modes else ["keyword"],
+            "reranker": self.reranker and _without_path(self.reranker.name),
+            "writable": self._is_writable,
+        }
+
+    def add(self, asked: schemas.Additions) -> Answer:
+        count = self.collection.add(asked.documents, split=asked.split)
+        return {"changed": count, "documents": len(self.collection)}
+
+    def delete(self, ids: list[str]) -> Answer:
+        return {"changed": self.collection.delete(ids), "documents": len(self.collection)}
+
+    def _known(self, id_: str) -> str:
+        if id_ not in self.collection:
+            raise _unknown(id_)
+        return id_
+
+
+def listed(hits: Hits) -> list[Answer]:
+    rows = hits.to_dicts()
+    for row in rows:
+        if row["metadata"]:
+            row["metadata"] = plain(row["metadata"])
+    return rows
+
+
+def _unknown(id_: str) -> RefusalError:
+    return RefusalError(404, f"no document has the id {id_!r:.200}")
+
+
+def _filter(where: Where) -> Where:
+    if not isinstance(where, str):
+        return where
+    if not where.lstrip().startswith("{"):
+        return where if where.strip() else None
+    try:
+        return dict(json.loads(where))
+    except (ValueError, RecursionError):
+        raise InputError("where starts as a JSON object, and is none") from None
+
+
+def _without_path(model: str) -> str:
+    return path.name if (path := PurePath(model)).is_absolute() else model

@@ -34,7 +34,8 @@ build/onnx-peer:
 	$@/bin/pip install --quiet $(TORCH)
 	$@/bin/pip install --quiet sentence-transformers==5.7.0 transformers==4.57.6 "optimum-onnx[onnxruntime]==0.1.0"
 
-# Left to itself, pip would take a build of PyTorch for CUDA, of several gigabytes.
+# The CPU build of this version is taken wherever pip can see it, as with PyTorch's own index in
+# PIP_EXTRA_INDEX_URL. Otherwise Linux gets the build for CUDA, which is several gigabytes.
 $(addprefix .venv/has-,test lint bench): .venv/has-torch
 .venv/has-torch: | $(BIN)/pip
 	$(BIN)/pip install --quiet --disable-pip-version-check $(TORCH)

@@ -11,7 +11,7 @@ EXTRAS = {
     "lemmas": ("simplemma",),
     "neural": ("onnxruntime", "onnx", "tokenizers", "huggingface_hub", "safetensors"),
     "plot": ("matplotlib",),
-    "serve": ("fastapi", "uvicorn"),
+    "serve": ("fastapi", "orjson", "uvicorn"),
     "train": ("torch", "sentence_transformers", "onnxscript", "onnxruntime"),
 }
 

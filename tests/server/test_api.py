@@ -81,6 +81,7 @@ def test_the_other_reads(client, docs):
 def test_it_sees_other_writers_and_tells_clients_no_paths(client, docs):
     Collection.open("docs").add({"id": "new", "text": "a zebra \ud800"})
     assert ids(client.get("/api/search?q=zebra&mode=keyword")) == ["new"]
+    assert client.get("/api/documents?id=new").json()["text"] == "a zebra \ud800"
     Path("docs/manifest.json").write_text("{")
     for path in ("/api/search?q=zebra", "/api/health", "/api/info"):
         assert (client.get(path).status_code, "manifest" in client.get(path).text) == (503, False)

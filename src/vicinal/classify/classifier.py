@@ -85,7 +85,7 @@ class TextClassifier(ClassifierMixin, BaseEstimator, Saveable):  # type: ignore[
         """For each class, the terms that speak most for it: heavy ones that many texts have."""
         check_is_fitted(self)
         vectorizer, weights = self._representation.by_term(self._linear.weights)
-        names, spread = vectorizer.get_feature_names_out(), np.sqrt(vectorizer.df_)
+        names, spread = vectorizer.get_feature_names_out(), vectorizer.df_**0.2
         return {
             c: _heaviest(names, weights[:, i], n, spread)
             for i, c in enumerate(self.classes_.tolist())

@@ -57,7 +57,7 @@ def serve(
         write=write,
         hosts=allow_host or (),
         rerank=rerank,
-        name=legible(path.resolve().name),
+        name=legible(path.resolve().name).removesuffix(".vicinal"),
         on_ready=lambda url: say(
             f"Serving {counted(len(collection), 'document')} at {url} Stop with Ctrl-C."
         ),

@@ -85,7 +85,13 @@ class Segment:
 
     def stored(self, row: int) -> tuple[bytes, bytes, bytes, bytes]:
         """A document's title, text, metadata and layout, as in its record."""
-        return *self._texts.pair(2 * row), self._metadata[row], self._layouts[row]
+        (title, text), metadata, layouts = self._texts.pair(2 * row), self._metadata, self._layouts
+        return (
+            title,
+            text,
+            metadata[row] if metadata.size else b"",
+            layouts[row] if layouts.size else b"",
+        )
 
     def records(self) -> Iterator[Record]:
         origins = [b""] * self.size

@@ -82,5 +82,5 @@ def _figure(width: float, height: float) -> "Figure":
 
 
 def _content(figure: "Figure", kind: str) -> bytes:
-    figure.savefig(content := io.BytesIO(), format=kind)
+    figure.savefig(content := io.BytesIO(), format=kind, bbox_inches="tight")
     return content.getvalue()

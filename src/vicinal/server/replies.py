@@ -4,6 +4,7 @@ import json
 import logging
 from typing import Any
 
+import orjson
 from starlette.types import Send
 
 from vicinal.errors import InputError, ModelError, VicinalError
@@ -15,8 +16,6 @@ SAFE_HEADERS: Headers = [
     (b"cache-control", b"no-store"),
 ]
 
-_ENCODER = json.JSONEncoder(separators=(",", ":"), check_circular=False)
-
 
 class RefusalError(VicinalError):
     def __init__(self, status: int, reason: str) -> None:
@@ -25,8 +24,10 @@ class RefusalError(VicinalError):
 
 
 def to_bytes(value: object) -> bytes:
-    """In ASCII, as stored text may have halves of characters that UTF-8 has no bytes for."""
-    return _ENCODER.encode(value).encode()
+    try:
+        return orjson.dumps(value)
+    except orjson.JSONEncodeError:  # a collection may hold halves of characters, and huge numbers
+        return json.dumps(value).encode()
 
 
 def failure(error: VicinalError) -> tuple[int, dict[str, str]]:

@@ -11,7 +11,7 @@ from vicinal.kernels.strings import Strings, bounds_of, padded
 from vicinal.kernels.types import U32
 from vicinal.store.arrays import ArrayFile, Arrays
 
-_BLOCK = 1 << 15  # bytes before compression; a record may straddle blocks
+_BLOCK = 1 << 13  # bytes before compression: a hit costs 3 µs. A record may straddle blocks.
 
 
 class RecordWriter:
@@ -61,7 +61,7 @@ class Records:
         )
 
     def __getitem__(self, number: int) -> bytes:
-        return self._read(self._ends[number], self._ends[number + 1]) if self.size else b""
+        return self._read(self._ends[number], self._ends[number + 1])
 
     def pair(self, number: int) -> tuple[bytes, bytes]:
         """The records `number` and `number + 1`, in one read."""

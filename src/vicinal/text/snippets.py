@@ -1,8 +1,8 @@
 """The stretch of a text that best shows why it matched."""
 
 import threading
+import weakref
 from collections.abc import Collection, Sequence
-from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -46,9 +46,10 @@ def make_excerpts(
     """About two lines of each text, around the place with the most of these terms."""
     if len((packed := pack(texts)).data) > _LARGE:
         return _Words().excerpts(packed, terms, analyzer)
-    words = _REMEMBERED.get(analyzer)
+    if (words := _REMEMBERED.get(key := id(analyzer))) is None:
+        weakref.finalize(analyzer, _REMEMBERED.pop, key, None)
     if words is None or words.count > _MOST_WORDS:
-        words = _REMEMBERED[analyzer] = _Words()
+        words = _REMEMBERED[key] = _Words()
     with words.lock:
         return words.excerpts(packed, terms, analyzer)
 
@@ -84,4 +85,4 @@ class _Words:
         self.count = count
 
 
-_REMEMBERED = WeakKeyDictionary[Analyzer, _Words]()
+_REMEMBERED = dict[int, _Words]()  # by identity, as hashing an analyzer is slow

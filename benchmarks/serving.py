@@ -32,12 +32,14 @@ function done(summary, latency)
 end
 """
 BARE = """
-import sys, fastapi, uvicorn
-app, body = fastapi.FastAPI(), b"x" * int(sys.argv[1])
-@app.get("/api/search")
-async def search():
+import json, sys, fastapi, uvicorn
+app, body, reply = fastapi.FastAPI(), sys.argv[1].encode(), json.loads(sys.argv[1])
+async def as_bytes():
     return fastapi.Response(body, media_type="application/json")
-uvicorn.run(app, port=int(sys.argv[3]), log_level="warning", access_log=False,
+async def as_dict():
+    return reply
+app.get("/api/search")(globals()[sys.argv[2]])
+uvicorn.run(app, port=int(sys.argv[4]), log_level="warning", access_log=False,
     proxy_headers=False, server_header=False)
 """
 
@@ -60,10 +62,13 @@ def run(report: Report, scratch: Path, names: list[str]) -> None:
     (script := scratch / "load.lua").write_text(SCRIPT % (scratch / "paths"))
     command = ["-m", "vicinal", "serve", docs.path]
     with _started(command) as (ours, _):
-        size = sum(len(urlopen(ours + path).read()) for path in paths[-200:]) // 200
-        report.note("just started", f"{_load(ours, script, 8, 2)}; replies of {size:,} bytes")
-        with _started(["-c", BARE, size]) as (bare, _):
+        replies = sorted((urlopen(ours + path).read() for path in paths[-200:]), key=len)
+        usual = replies[len(replies) // 2].decode()
+        report.note("just started", f"{_load(ours, script, 8, 2)}; replies of {len(usual):,} bytes")
+        with _started(["-c", BARE, usual, "as_bytes"]) as (bare, _):
             rounds = [[_load(url, script, 8, 3) for url in (ours, bare)] for _ in range(4)]
+        with _started(["-c", BARE, usual, "as_dict"]) as (bare, _):
+            report.note("a route that returns a fixed dict", str(_load(bare, script, 8, 3)))
         report.note("one client", str(_load(ours, script, 1, 2)))
     served, fixed = map(max, zip(*rounds, strict=True))
     figures = f"vicinal {served}; bare {fixed}"

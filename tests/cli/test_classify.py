@@ -103,7 +103,7 @@ def test_stored_labels_filter_a_search_and_outlast_a_sync(vicinal, model):
 @pytest.mark.parametrize(
     ("content", "arguments", "cause"),
     [
-        ("text,stars\nan owl,1", ["train", "new", "a.csv"], "no label column. It has: stars"),
+        ("text,stars\nan owl,1", ["train", "new", "a.csv"], "and title it has: stars"),
         ("text,label\nan owl,x\nbread,x", ["train", "new", "a.csv"], "two classes or more"),
         ("text,label\nan owl,0.5", ["train", "new", "a.csv"], "must name one class"),
         ("text,label\nan owl,n/a", ["train", "new", "a.csv"], "none of its texts has a label"),
@@ -118,3 +118,37 @@ def test_bad_input_names_the_cause(vicinal, model, content, arguments, cause):
     write({"a.csv": content})
     done = vicinal("classify", *arguments)
     assert (done.status, cause in done.err, Path("new").exists()) == (1, True, False), done.err
+
+
+@pytest.mark.parametrize(
+    ("labels", "where"),
+    [
+        (("true", "false"), "got = true"),
+        (("1", "0"), "got > 0"),
+        (("+", "-"), 'got = "+"'),
+        (("1.1", "1.2"), 'got = "1.1"'),
+    ],
+)
+def test_stored_labels_keep_their_type_and_owe_nothing_to_a_file_s_name(vicinal, labels, where):
+    table = CSV.replace("birds", labels[0]).replace("food", labels[1])
+    write({"a.csv": table, "notes/bake bread rises.txt": "an owl", "notes/b.txt": "bread"})
+    vicinal("classify", "train", "model", "a.csv")
+    vicinal("index", "docs", "notes")
+    vicinal("classify", "predict", "model", "docs", "--store", "got")
+    assert Collection.open("docs").search("owl bread", where=where).ids == [
+        "notes/bake bread rises.txt"
+    ]
+
+
+def test_a_stray_field_does_not_override_the_folders(vicinal, model):
+    stray = '{"text": "owl", "category": "night"}'
+    write({"all/birds/a.txt": "owl", "all/birds/b.json": stray, "all/food/c.txt": "bread"})
+    assert vicinal("classify", "eval", model, "all", "--json").rows()[0]["confusion"] == [
+        [2, 0],
+        [0, 1],
+    ]
+
+
+def test_a_table_with_no_header_loses_no_row(vicinal, model):
+    write({"a.csv": CSV.partition("\n")[2]})
+    assert "no header" in vicinal("classify", "predict", model, "a.csv").err

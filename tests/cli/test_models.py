@@ -91,3 +91,11 @@ def test_train(vicinal, tiny, pairs, method, data, options, measure):
 def test_bad_input_names_the_cause(vicinal, pairs, arguments, cause):
     done = vicinal(*arguments)
     assert (done.status, cause in done.err) == (1, True)
+
+
+def test_a_copy_of_a_file_is_a_duplicate_whatever_its_name(vicinal, tiny):
+    Path("notes").mkdir()
+    for name in ("a.txt", "the old red fox runs.txt"):
+        Path("notes", name).write_text("an owl")
+    vicinal("index", "docs", "notes", "--semantic", tiny / "encoder")
+    assert len(vicinal("match", "docs", "--duplicates", "--threshold", 1, "--json").rows()) == 1

@@ -23,7 +23,7 @@ PIXELS = random.integers(256, size=(5, 6, 4), dtype=np.uint8)
             "a.npy",
             lambda: np.save("a.npy", np.asfortranarray(ROWS).astype(">f8").reshape(60, 3, 4)),
         ),
-        ("a.npz", lambda: np.savez_compressed("a.npz", x=ROWS, labels=np.arange(60))),
+        ("a.npz", lambda: np.savez_compressed("a.npz", x=ROWS, labels=np.arange(60), names=[{}])),
         ("a.npz", lambda: sparse.save_npz("a.npz", sparse.coo_matrix(ROWS))),
     ],
 )
@@ -120,12 +120,18 @@ def test_a_collection_gives_its_own_vectors_or_else_its_words(vicinal):
         (["two.npz", "out.npy"], "--array: x, y"),
         (["pickled.npy", "out.npy"], "Python objects"),
         (["nan.npy", "out.npy"], "row 1 of the objects has NaN"),
+        (["wild.npz", "out.npy"], "must be rows of numbers"),
+        (["a.npy", "out.npy", "--save", "./out.npy"], "cannot hold two things"),
+        (["deep", "out.npy"], "32 bits"),
         (["absent.npy", "out.npy"], "No such file"),
     ],
 )
 def test_bad_input_names_the_cause(vicinal, arguments, cause):
     np.save("a.npy", ROWS)
     np.savez("two.npz", x=ROWS, y=ROWS)
+    np.savez("wild.npz", format="csc", shape=[3, 2], data=[1.0], indices=[9e8], indptr=[0, 1, 1])
+    Path("deep").mkdir()
+    Image.fromarray(ROWS.astype(np.float32)).save("deep/a.tif")
     np.save("pickled.npy", np.array([[{}]]))
     np.save("nan.npy", [[1, 2], [np.nan, 1]])
     done = vicinal("reduce", *arguments)

@@ -261,3 +261,7 @@ def test_vectors_made_elsewhere_spare_the_model(tiny, encoded):
     docs.add(ROWS, vectors=encoder.encode(row["text"] for row in ROWS))
     assert docs.search(ROWS[5]["text"], 1, "semantic").ids == [ROWS[5]["id"]]
     assert encoded == []
+    with pytest.raises(VicinalError, match=r"not what .* makes"):
+        docs.add("an owl", vectors=-encoder.encode("an owl"))
+    docs.add({"id": "blank", "text": ""}, vectors=np.ones(32))
+    assert not docs.vector("blank").any()

@@ -1,7 +1,10 @@
+from pathlib import Path
+
 import numpy as np
 import pytest
 
 from vicinal import Collection, VicinalError
+from vicinal.ingest import sync
 
 AXES = np.eye(30)
 
@@ -78,3 +81,14 @@ def test_bad_input_names_the_cause_and_changes_nothing(docs, call, cause):
     with pytest.raises(VicinalError, match=cause):
         call(docs)
     assert len(docs) == 30
+
+
+def test_a_file_keeps_its_vector_through_syncs_and_moves():
+    Path("notes").mkdir()
+    for name in "ab":
+        Path(f"notes/{name}.txt").write_text(f"an owl {name}")
+    sync(docs := Collection.create("docs"), "notes")
+    assert docs.set_vectors(["notes/a.txt", "notes/b.txt"], AXES[:2]) == 2
+    Path("notes/a.txt").rename("notes/c.txt")
+    assert sync(docs, "notes").problems == []
+    assert np.array_equal([docs.vector(f"notes/{name}.txt") for name in "cb"], AXES[:2])

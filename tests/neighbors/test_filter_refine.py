@@ -113,3 +113,18 @@ def test_it_keeps_its_own_objects_and_mapping():
 def test_bad_input_names_the_cause(call, cause):
     with pytest.raises(VicinalError, match=cause):
         call()
+
+
+@pytest.mark.parametrize(("scale", "shift"), [(1, 1e10), (1e-15, 0), (1e-6, 1e6)])
+def test_fastmap_stays_exact_far_from_what_it_was_fitted_to(scale, shift):
+    points = np.random.default_rng(0).normal(size=(500, 6))
+    index = FilterRefine.build(far := points + shift, FastMap(6).fit(points * scale))
+    assert np.array_equal(
+        index.search(far[:30] + 0.1, 5), Flat.build(far).search(far[:30] + 0.1, 5)
+    )
+
+
+def test_a_mapping_whose_metric_was_changed_is_refused():
+    mapping = PivotTable(1, "manhattan").fit([[1, 2]]).set_params(metric="chebyshev")
+    with pytest.raises(VicinalError, match="fit it again"):
+        FilterRefine.build([[1, 2]], mapping)

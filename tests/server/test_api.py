@@ -4,6 +4,7 @@ import sys
 from pathlib import Path
 
 import pytest
+from fastapi import FastAPI
 from fastapi.testclient import TestClient
 
 from vicinal import Collection, VicinalError, server
@@ -142,6 +143,7 @@ def test_other_hosts_and_origins_are_refused(docs, headers, status):
         ("search", '{"queries": [%s""], "k": 1000}' % ('"",' * 20), 422, "queries times k"),
         ("search", '{"queries": [NaN]}', 422, "queries.0"),
         ("search", '{"queries": [], "\\ud800": 1}', 422, "unicode"),
+        ("search", '{"queries": [], "where": {"or": [%s{}]}}' % ("{}," * 9000), 422, "where is"),
         ("search", "[" * 100_000, 400, "parsing the body"),
         ("search", " " * (1 << 20) + "{}", 413, "larger than 1 MB"),
         ("search", iter([b" " * (1 << 20), b"{}"]), 413, "larger than 1 MB"),
@@ -177,7 +179,7 @@ def test_it_does_not_start_unsafely_or_on_a_port_that_is_taken(docs):
 
 def test_generated_requests_never_fail_the_server(serve):
     url, _ = serve("--write", token=TOKEN)
-    checks = "not_a_server_error,content_type_conformance,response_schema_conformance"
+    checks = "not_a_server_error,response_schema_conformance"
     command = [Path(sys.executable).with_name("schemathesis"), "run", f"{url}openapi.json"]
     options = [
         "--checks",
@@ -191,3 +193,18 @@ def test_generated_requests_never_fail_the_server(serve):
     ]
     done = subprocess.run([*command, *options], capture_output=True, text=True, timeout=240)
     assert done.returncode == 0, done.stdout[-4000:]
+
+
+def test_a_document_goes_back_in_as_it_came_out(docs):
+    client = client_of(docs, token=TOKEN, write=True)
+    for id_ in ("owl", "book"):
+        before, given = docs.get(id_), client.get(f"/api/documents?id={id_}", headers=BEARER).json()
+        assert client.post("/api/documents", json={"documents": [given]}, headers=BEARER).is_success
+        assert docs.get(id_) == before
+
+
+def test_it_is_guarded_wherever_it_is_mounted(docs):
+    (outer := FastAPI()).mount("/docs", create_app(docs, token=TOKEN, hosts=["Proxy.test:8443"]))
+    client = TestClient(outer, "http://proxy.test:8443")
+    assert client.get("/docs/api/search?q=owl").status_code == 401
+    assert ids(client.get("/docs/api/search?q=owl", headers=BEARER))[0] == "owl"

@@ -182,13 +182,16 @@ def evaluate(
     from vicinal.classify import TextClassifier
     from vicinal.evaluate import confusion
     from vicinal.evaluate.plotting import plot_confusion
+    from vicinal.ingest.labelled import spelling_of
 
     check_plot(plot)
     classifier = TextClassifier.load(model)
     texts, labels, status = _labelled(data, label_field, text_fields, title_field, encoding)
     known = list(map(str, classifier.classes_))
-    spelled = {name.casefold(): name for name in known}
-    true = [label if label in known else spelled.get(label.casefold(), label) for label in labels]
+    spelled = {spelling_of(name): name for name in known}
+    true = [
+        name if name in known else spelled.get(spelling_of(name), name) for name in map(str, labels)
+    ]
     if unknown := set(true) - set(known):
         say(f"It was not trained on {counted(len(unknown), 'label')}, such as {min(unknown)!r}.")
     found = confusion(true, list(map(str, classifier.predict(texts))))
@@ -203,7 +206,7 @@ def _labelled(
     text_fields: list[str] | None,
     title_field: str | None,
     encoding: str | None,
-) -> tuple[list[str], list[str], int]:
+) -> tuple[list[str], list[Any], int]:
     """The texts that have labels, those labels, and an exit status."""
     from vicinal.ingest.labelled import labels_of
     from vicinal.readers import Options
@@ -212,9 +215,9 @@ def _labelled(
         path, Options(text_fields or (), None, title_field, encoding=encoding), label_field
     )
     pairs = list(zip(found.texts, labels_of(path, found.texts, label_field), strict=True))
-    if not (kept := [(text.text, label) for text, label in pairs if label]):
+    if not (kept := [(text.text, label) for text, label in pairs if label is not None]):
         raise SourceError(path, None, "none of its texts has a label")
-    if bare := [text.id for text, label in pairs if not label]:
+    if bare := [text.id for text, label in pairs if label is None]:
         say(f"Left out {counted(len(bare), 'text')} with no label, such as {bare[0]}.")
     return (
         [text for text, _ in kept],

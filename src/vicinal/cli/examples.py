@@ -4,12 +4,13 @@ import random
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from vicinal.cli.opening import read, read_texts
+from vicinal.cli.opening import is_list, open_or_read, read
 from vicinal.collection import Collection
 from vicinal.errors import InputError
 from vicinal.evaluate import read_beir
-from vicinal.readers import Options
+from vicinal.readers import Options, Reading
 from vicinal.readers.examples import read_examples
+from vicinal.readers.opening import read_text
 from vicinal.readers.word_lists import read_word_groups, read_word_list
 
 
@@ -62,7 +63,10 @@ class Source(NamedTuple):
         return mine_triplets(mined, judged.queries, judged.judgements, seed=self.seed)
 
     def _texts(self, path: Path) -> list[str]:
-        """Each paragraph, as training reads only the start of a text."""
-        texts = read_texts(path, self.options)
-        whole = (each.text for each in texts) if isinstance(texts, Collection) else texts.values()
+        """Each paragraph, as training reads only the start of a text; or a list's lines."""
+        if is_list(path):
+            text = read_text(Reading(path, "", self.options.checked())).strip()
+            whole = [text] if "\n\n" in text else text.split("\n")
+        else:
+            whole = [each.text for each in open_or_read(path, {}, None, self.options)]
         return list(dict.fromkeys(part for text in whole for part in text.split("\n\n")))

@@ -55,7 +55,7 @@ def read_source(
         if isinstance(distance, Lp) and (stored := texts.stored_vectors()):
             return _of_matrix(stored[1], stored[0], distance, "stored vector")
         language = ",".join(texts.languages.values()) or "auto"
-        texts = {each.id: f"{each.title} {each.text}".strip() for each in texts}
+        texts = {each.id: each.content for each in texts}
     else:
         distance, language = (
             distance if metric or wants_vectors else as_distance("levenshtein"),

@@ -56,9 +56,13 @@ def catch_up(collection: Collection) -> None:
             collection.catch_up(on_progress=on_progress)
 
 
+def is_list(path: Path) -> bool:
+    return path.name.lower().removesuffix(".gz").endswith(".txt") and not path.is_dir()
+
+
 def read_texts(path: Path, options: Options) -> Collection | dict[str, str]:
     """A plain text file gives its lines, and anything else its documents."""
-    if path.name.lower().removesuffix(".gz").endswith(".txt") and not path.is_dir():
+    if is_list(path):
         lines = enumerate(read_text(Reading(path, "", options.checked())).split("\n"), 1)
         return {f"line {number}": line.strip() for number, line in lines if line.strip()}
     return open_or_read(path, {}, None, options)

@@ -84,11 +84,13 @@ def reduce(
 
     methods = [one_of("--method", name.lower(), comparing.METHODS) for name in _listed(method)]
     sizes = sorted(set(map(_size, _listed(dimensions))))
-    if not compare and (not output or plot or len(methods) > 1 or len(sizes) > 1):
-        raise InputError("give OUTPUT with one method and one size, or else --compare")
+    if not compare and (not (output or save) or plot or len(methods) > 1 or len(sizes) > 1):
+        raise InputError("give OUTPUT or --save, with one method and one size, or else --compare")
     check_new(output, ".npy", ".npz")
     check_new(save)
     check_plot(plot)
+    if save and any(save.resolve() == other.resolve() for other in (output, plot) if other):
+        raise InputError(f"{save} cannot hold two things; give --save another file")
     wants_vectors = any(name in comparing.LINEAR for name in methods)
     options = Options(text_fields or (), encoding=encoding)
     source = read_source(path, metric, wants_vectors, options, array, side)
@@ -173,5 +175,5 @@ def _listed(given: list[str] | None) -> list[str]:
 
 
 def _size(given: str) -> int:
-    size = positive("--dimensions", int(given) if given.isdecimal() else given)
+    size = positive("--dimensions", int(given) if given.isdecimal() and len(given) < 20 else given)
     return int(number("--dimensions", size, 1, MOST_DIMENSIONS))

@@ -174,7 +174,7 @@ def show_trials(
 
 
 def show_classes(
-    sizes: Mapping[str, int], terms: Mapping[str, Sequence["Term"]], as_json: bool
+    sizes: Mapping[Any, int], terms: Mapping[Any, Sequence["Term"]], as_json: bool
 ) -> None:
     width = len(f"{max(sizes.values()):,}")
     found = {label: [term for term, _ in terms.get(label, ())] for label in sorted(sizes)}
@@ -182,7 +182,9 @@ def show_classes(
         for label, words in found.items():
             show_json({"label": label, "texts": sizes[label], "terms": words})
     else:
-        show_table({label: f"{sizes[label]:{width},}  {' '.join(w)}" for label, w in found.items()})
+        show_table(
+            {str(label): f"{sizes[label]:{width},}  {' '.join(w)}" for label, w in found.items()}
+        )
 
 
 def show_prediction(

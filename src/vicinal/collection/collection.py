@@ -108,6 +108,12 @@ class Collection(Searchable):
             self.catch_up(threads=threads)
         return count
 
+    def set_vectors(self, ids: Iterable[str | int], vectors: Any) -> int:
+        """Give your own vectors to documents that are there already, such as those of files."""
+        with self._commit(None) as commit:
+            records = (commit.stored(id_bytes(id_)) for id_ in iterable("ids", ids))
+            return commit.add_with_vectors(records, vectors, unique=False)
+
     def catch_up(
         self,
         *,

@@ -161,6 +161,8 @@ class Columns:
 
 def _suits_a_facet(keys: list[Key]) -> bool:
     """A few documents cannot show whether values repeat."""
+    if any(kind == "number" and abs(value) > 1 << 53 for kind, value in keys):
+        return False  # JSON's readers would not give it back exactly
     is_plain = all(kind != "moment" and len(str(value)) <= _LONGEST_VALUE for kind, value in keys)
     return is_plain and 0 < len(set(keys)) <= max(len(keys) // 2, _FEW_VALUES)
 

@@ -10,7 +10,7 @@ from vicinal.collection.building import build_segments
 from vicinal.collection.documents import Record
 from vicinal.collection.encoded import OWN, Encoded
 from vicinal.collection.fitting import bring_up_to_date
-from vicinal.collection.given import Given
+from vicinal.collection.given import Given, carried
 from vicinal.collection.latent import Latent
 from vicinal.collection.ledger import Ledger, Seen
 from vicinal.collection.merging import compaction, next_merge
@@ -65,12 +65,28 @@ class Commit:
             raise InputError(
                 f"LSI makes its own vectors; to bring yours, reindex with semantic {OWN}"
             )
-        given = Given(encoded.dimensions, not encoded.model)
+        given = Given(encoded)
         count = self.add(given.note(records, vectors), unique)
         if count:
             self.semantics = encoded._replace(dimensions=given.dimensions)
             self.offer(given.keyed())
         return count
+
+    @property
+    def has_own_vectors(self) -> bool:
+        return bool(self.semantics and self.semantics.name == OWN and self.semantics.dimensions)
+
+    def carry_vectors(self, old: Sequence[Record], new: Sequence[Record]) -> None:
+        """A user's vectors are kept under ids, so documents that get new ones take theirs along."""
+        if old and self.semantics:
+            self.offer(carried(self.semantics.dimensions, self._base.parts, old, new))
+
+    def stored(self, id_: bytes) -> Record:
+        """A document as it was before this commit, with its origin."""
+        if (number := self._base.find(id_)) is None:
+            raise InputError(f"no document has the id {decode(id_)!r}")
+        segment, row = self._base.locate(number)
+        return id_, *segment.stored(row), segment.origins[row].tobytes()
 
     def offer(self, vectors: Keyed) -> None:
         """For this commit's passages, or for those of the first segment that is pending."""

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import xxhash
 
 from vicinal.errors import DocumentError, InputError, describe
+from vicinal.readers import is_readable, title_from
 from vicinal.store.values import read_value, value_writer
 from vicinal.text.splitting import split_passages
 from vicinal.utf8 import decode, encode
@@ -38,6 +39,16 @@ class Document:
     title: str = ""
     metadata: dict[str, Any] = field(default_factory=dict)
     passages: tuple[Passage, ...] = ()
+
+    @property
+    def is_named_for_its_file(self) -> bool:
+        """Whether its title is only the name of a file that has none."""
+        return is_readable(self.id) and self.title == title_from(self.id)
+
+    @property
+    def content(self) -> str:
+        """Its own title, and its text."""
+        return f"{'' if self.is_named_for_its_file else self.title}\n{self.text}".strip()
 
 
 #: Id, title, text, metadata, layout and origin. A layout lists each passage's first and last byte

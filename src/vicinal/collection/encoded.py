@@ -31,7 +31,7 @@ class Encoded(NamedTuple):
 
     def shares_vectors_with(self, other: object) -> bool:
         def maker(card: Card | None) -> object:
-            return card and (card.fingerprint, card.passage_prefix)
+            return card and (card.fingerprint, card.passage_prefix, card.precision)
 
         return isinstance(other, Encoded) and maker(self.model) == maker(other.model)
 

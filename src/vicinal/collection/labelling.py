@@ -14,7 +14,7 @@ class Labeller:
     def __init__(
         self, field: str, predict: Callable[[list[str]], Iterable[Any]], overwrite: bool
     ) -> None:
-        if not isinstance(field, str) or not field.strip() or field in _TAKEN:
+        if not isinstance(field, str) or not field.strip() or field.lower() in _TAKEN:
             raise InputError(f"a label's field must be a name of metadata, not {describe(field)}")
         self._field, self._predict, self._overwrite = field, predict, overwrite
 
@@ -25,7 +25,7 @@ class Labeller:
             documents = {
                 i: d for i, d in documents.items() if d.metadata.get(self._field) in (None, "")
             }
-        texts = [f"{each.title}\n{each.text}".strip() for each in documents.values()]
+        texts = [each.content for each in documents.values()]
         if len(labels := list(self._predict(texts)) if texts else []) != len(texts):
             raise InputError(f"predict gave {len(labels):,} labels for {len(texts):,} texts")
         for (i, document), label in zip(documents.items(), labels, strict=True):

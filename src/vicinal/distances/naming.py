@@ -30,7 +30,7 @@ def as_distance(metric: Any) -> Distance:
         )
     if name in NAMES:
         return Lp(LP_NAMES[name]) if name in LP_NAMES else _OTHERS[name]()
-    if re.fullmatch(r"l\d+(\.\d+)?", name):
+    if re.fullmatch(r"l\d+(\.\d+)?(e\+\d+)?", name):
         return Lp(float(name[1:]))
     allowed = f"{', '.join(NAMES)}, an Lp such as l3, a QuadraticForm or a function"
     raise InputError(f"metric must be {allowed}; not {describe(metric)}")

@@ -12,17 +12,22 @@ from vicinal.utf8 import encode
 
 def move(commit: Commit, holdings: Holdings, names: Mapping[int, tuple[str, str]]) -> None:
     """`names` has each file's old and new name, by its key. A row with an id of its own stays."""
-    former = list[bytes]()
+    former, olds, news = list[bytes](), list[Record](), list[Record]()
 
     def renamed() -> Iterator[Record]:
-        for id_, title, text, metadata, layout, origin in holdings.records_from(names):
-            old, new = names[ORIGIN.unpack(origin)[0]]
+        for record in holdings.records_from(names):
+            id_, title = record[:2]
+            old, new = names[ORIGIN.unpack(record[-1])[0]]
             is_whole_file = id_ == encode(old)
             if is_whole_file and title == encode(title_from(old)):
                 title = encode(title_from(new))
             if is_whole_file or id_.startswith(encode(f"{old}:")):
                 former.append(id_)
-                yield encode(new) + id_[len(encode(old)) :], title, text, metadata, layout, origin
+                yield (moved := (encode(new) + id_[len(encode(old)) :], title, *record[2:]))
+                if commit.has_own_vectors:
+                    olds.append(record)
+                    news.append(moved)
 
     commit.add(renamed(), unique=False)
     commit.delete(pack(former))
+    commit.carry_vectors(olds, news)

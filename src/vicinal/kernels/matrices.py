@@ -55,6 +55,8 @@ def _first_bad(values: Floats) -> int:
 
 
 def _canonical(given: Any) -> Any:
+    if given.format in ("csc", "bsr"):  # converting would trust their indices
+        (given := given.copy()).check_format()
     matrix = (given.reshape(1, -1) if given.ndim == 1 else given).tocsr(copy=True)
     matrix.check_format()
     matrix.sum_duplicates()

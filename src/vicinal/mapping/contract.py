@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
+import numpy as np
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils import check_random_state
 
@@ -54,6 +55,10 @@ class Mapping(TransformerMixin, BaseEstimator, Saveable):  # type: ignore[misc]
     def stretch(self) -> float:
         """By how much rounding in what was fitted may let δ exceed d."""
         return 1.0
+
+    def rounding(self, objects: Objects) -> F64:
+        """How far rounding may put each from its true place, beyond a tiny share of its image."""
+        return np.zeros(len(objects))
 
     def _contracts(self, distance: Distance) -> bool:
         return False

@@ -25,6 +25,15 @@ class FastMap(MetricMapping):
     _points: F64  # the pivots' own coordinates. Axis i has pivots 2i and 2i + 1.
     _spans: F64  # each axis's squared length
 
+    def rounding(self, objects: Objects) -> F64:
+        """A coordinate is a difference of squares, which far from the pivots are much larger."""
+        if not (self._meter.distance.is_euclidean and len(self._spans)):
+            return super().rounding(objects)
+        held = self._meter.distance.conformed(objects, self._references)
+        reach = self._meter.distance.matrix(held, self._references[:1], self._meter.threads)[:, 0]
+        squares = (reach + self._spans.max() ** 0.5) ** 2
+        return np.asarray(2.0**-46 * squares * (self._spans**-0.5).sum())
+
     def _contracts(self, distance: Distance) -> bool:
         return distance.is_euclidean
 

@@ -108,6 +108,9 @@ class LinearMapping(ClassNamePrefixFeaturesOutMixin, VectorMapping):  # type: ig
     def transform(self, X: Any) -> Floats:
         return self._map(as_matrix(self._checked(X)))
 
+    def rounding(self, objects: Objects) -> F64:
+        return np.asarray(abs(objects.items).sum(axis=1, dtype=float) * 2.0**-36).reshape(-1)
+
     def _map(self, matrix: Matrix) -> Floats:
         dtype, threads = matrix.dtype, thread_count(self.threads)
         mapped = multiply(as_type(matrix, self._panel.cells.dtype), self._panel, threads)

@@ -50,6 +50,8 @@ class MetricMapping(ClassNamePrefixFeaturesOutMixin, Mapping):  # type: ignore[m
     def fitted_to(self, objects: Objects) -> F64:
         if not self.__sklearn_is_fitted__():
             return self._fit_and_map(objects)
+        if self._meter.distance != self.true_distance():
+            raise MismatchError("its metric has changed since it was fitted; fit it again")
         self._meter = copy(self._meter)  # which a copy of this mapping may share
         return self.exact_mapper()(objects)
 

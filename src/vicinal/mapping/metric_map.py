@@ -1,6 +1,7 @@
 """`MetricMap`, of Wang and others: the leading axes of a small sample's pseudo-Euclidean space."""
 
 import numpy as np
+from sklearn.utils.validation import check_is_fitted
 
 from vicinal.distances import Distance, Lp, Metric, Objects
 from vicinal.distances.vectors import WeightedLp
@@ -23,6 +24,7 @@ class MetricMap(MetricMapping):
     signs_: F64
 
     def mapped_distance(self, metric: Metric | None = None) -> Distance:
+        check_is_fitted(self)
         return WeightedLp(2, self.signs_) if self.signs_.min() < 0 else Lp(2)
 
     def _fit(self, objects: Objects, random: np.random.Generator) -> None:

@@ -7,6 +7,7 @@ from vicinal.kernels.types import F64
 from vicinal.mapping.metric import MetricMapping, random_pairs, sample_of
 
 _CANDIDATES = 6  # for each pivot
+_TRIED = 64  # of them all, for each pivot
 _SAMPLE = 512
 _PAIRS = 8000
 _NEAR = 0.02  # the share of pairs that a typical query's radius holds
@@ -37,14 +38,16 @@ class PivotTable(MetricMapping):
         distances = self._meter.matrix(sample, candidates)
         lefts, rights = random_pairs(len(sample), _PAIRS, random)
         radius = np.quantile(distances[distances > 0], _NEAR) if distances.any() else 1
-        # For each pair and candidate: roughly the chance that a query fails to rule it out.
-        chances = np.exp(-abs(distances[lefts] - distances[rights]) / radius).astype(np.float32)
-        least, chosen = np.ones((len(lefts), 1), np.float32), list[int]()
-        while len(chosen) < min(self.n_components, len(candidates)):
-            totals = np.minimum(chances, least).sum(axis=0)
-            totals[chosen] = np.inf
-            chosen.append(int(totals.argmin()))
-            least = np.minimum(least, chances[:, chosen[-1:]])
+        least, chosen = np.ones(len(lefts), np.float32), list[int]()
+        unused, columns = np.arange(len(candidates)), distances.T.copy()
+        while len(chosen) < self.n_components and len(unused):
+            tried = random.permutation(unused)[:_TRIED]
+            # For each pair: roughly the chance that a query fails to rule it out.
+            gaps = abs(columns[tried].take(lefts, 1) - columns[tried].take(rights, 1))
+            chances = np.minimum(np.exp((gaps / -radius).astype(np.float32)), least)
+            best = chances.sum(axis=1).argmin()
+            chosen.append(int(tried[best]))
+            least, unused = chances[best], unused[unused != tried[best]]
         self._references = candidates[np.array(chosen)]
 
     def _map(self, objects: Objects) -> F64:

@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+from sklearn.utils.validation import check_is_fitted
 
 from vicinal.distances import Distance, Lp, Metric, Objects
 from vicinal.distances.vectors import WeightedLp
@@ -45,6 +46,7 @@ class SparseMap(MetricMapping):
         return "its own metric" if self.contractive else None
 
     def mapped_distance(self, metric: Metric | None = None) -> Distance:
+        check_is_fitted(self)
         if (p := self._power()) == np.inf:
             return Lp(p)
         return WeightedLp(p, np.full(self._n_features_out, 1 / self._n_features_out))

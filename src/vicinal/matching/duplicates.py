@@ -6,6 +6,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from vicinal.collection import Collection
+from vicinal.collection.encoded import OWN
+from vicinal.collection.latent import LSI
 from vicinal.collection.vectors import index_for
 from vicinal.errors import number, strings
 from vicinal.kernels.threads import row_slices, thread_count
@@ -39,20 +41,29 @@ def find_duplicates(
 ) -> list[Duplicate]:
     """Without these, no two texts have a cosine of `threshold` or more. A list's ids are places.
 
-    A collection's own vectors are used, unless they are LSI's or a model is given.
+    Unless a model is given, a collection's own model or vectors are used, but not LSI's.
     """
     threshold = threshold if threshold is None else number("threshold", threshold, 0.01, 1)
-    if isinstance(texts, Collection) and model is None and (stored := texts.stored_vectors()):
+    if isinstance(texts, Collection) and model is None and (stored := _stored_vectors(texts)):
         ids, vectors, baseline = stored
     else:
         if isinstance(texts, Collection):
-            texts = {each.id: f"{each.title} {each.text}".strip() for each in texts}
+            own = texts.info()["semantic"]
+            model = model or (None if own in (LSI, OWN) else own)
+            texts = {each.id: each.content for each in texts}
         listed = strings("texts", texts.values() if isinstance(texts, Mapping) else texts)
         ids = list[Any](texts if isinstance(texts, Mapping) else range(len(listed)))
         vectors, baseline = _encode(listed, model or ANY_LANGUAGE, threads, on_progress)
     least = baseline + CLOSENESS * (1 - baseline) if threshold is None else threshold
     found = sorted(_nearest_earlier(vectors, least - _ROUNDING, thread_count(threads)))
     return [Duplicate(ids[row], ids[original], cosine) for row, original, cosine in found]
+
+
+def _stored_vectors(collection: Collection) -> tuple[list[str], F32, float] | None:
+    """Not those of a model that has read the names of files, which copies seldom share."""
+    if collection.info()["semantic"] != OWN and any(d.is_named_for_its_file for d in collection):
+        return None
+    return collection.stored_vectors()
 
 
 def _encode(

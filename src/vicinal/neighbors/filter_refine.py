@@ -22,6 +22,7 @@ from vicinal.store.objects import open_object, save_object
 if TYPE_CHECKING:
     from vicinal.mapping import Mapping
 
+_LARGEST = 1e30
 _QUERIES = 64  # to a task
 _KEYS = 1 << 22  # that a task holds at once
 _GROWTH = 32  # a later round is limited by a distance, so spare room costs little
@@ -47,6 +48,7 @@ class FilterRefine:
         self.mapping, self.distance, self.approximate = mapping, distance, approximate
         self._calls = -mapping.distance_calls
         self._objects, self._mapper = objects, mapping.exact_mapper()
+        self._rounding = mapping.rounding(objects).max(initial=0)
         self._has_bounds = mapping.is_contractive(distance)
         delta, is_whole = cast(Lp, mapping.mapped_distance(distance)), distance.is_whole
         self._filter = Filter(table, delta, mapping.stretch(), is_whole, thread_count(None))
@@ -73,7 +75,7 @@ class FilterRefine:
                 "miss neighbours. Choose another mapping, or pass approximate=True"
             )
         mapping, held = copy.copy(mapping), mapping.collect(objects, distance)
-        table = mapping.fitted_to(held).astype(np.float32)
+        table = _bounded(mapping.fitted_to(held)).astype(np.float32)
         return cls(Objects(held.items.copy()), mapping, distance, table, approximate)
 
     def search(
@@ -157,8 +159,10 @@ class FilterRefine:
 
     def _batch(self, queries: Any) -> "_Batch":
         held = self.distance.collect_any("queries", queries, self._objects)
-        points = self._mapper(held)
-        return _Batch(held, points, self._filter.slacks(points, _sizes(held, self.distance)))
+        points = _bounded(self._mapper(held))
+        return _Batch(
+            held, points, self._filter.slacks(points, self.mapping.rounding(held) + self._rounding)
+        )
 
     def _run(self, work: Any, count: int, threads: int | None) -> None:
         threads = thread_count(threads) if self.distance.allows_threads else 1
@@ -216,12 +220,10 @@ class _Batch(NamedTuple):
     slacks: F64
 
 
-def _sizes(objects: Objects, distance: Distance) -> F64:
-    """A vector's rounding in a linear mapping follows its size, however short its image is."""
-    if not isinstance(distance, Lp):
-        return np.zeros(len(objects))
-    items = objects.items
-    return np.asarray(abs(items).sum(axis=1, dtype=float)).reshape(-1)
+def _bounded(points: F64) -> F64:
+    if not abs(points).max(initial=0) < _LARGEST:
+        raise InputError("the mapping takes an object beyond float32; fit it to objects like these")
+    return points
 
 
 def _neighbors(keys: I64) -> Neighbors:

@@ -38,10 +38,10 @@ class Filter:
     def table(self) -> F32:
         return self._scan.table()
 
-    def slacks(self, points: F64, sizes: F64) -> F64:
-        """For queries that have these points, and were vectors of these sizes."""
+    def slacks(self, points: F64, errors: F64) -> F64:
+        """For queries that have these points, given what else the mapping may be off by."""
         norms = np.linalg.norm(points, self._p if self._p in (1, 2, np.inf) else 1, axis=1)
-        return np.asarray(_ROUNDING * (norms + sizes * 2.0**-10) + _UNDERFLOW)
+        return np.asarray(_ROUNDING * norms + errors + _UNDERFLOW)
 
     def nearest(
         self, points: F64, slacks: F64, limits: F64, count: int, allowed: Mask

@@ -1,5 +1,6 @@
 """Tables whose rows are examples: two or three texts that stay apart, and perhaps a label."""
 
+import logging
 import math
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -9,7 +10,10 @@ from vicinal.readers import read_documents
 from vicinal.readers.fields import APART, LABELS, listed, simple
 from vicinal.readers.reading import Options, Reading
 
-_WORDS = {"yes": 1, "no": 0, "true": 1, "false": 0, "да": 1, "нет": 0, "ano": 1, "ne": 0}
+_WORDS = {
+    **dict.fromkeys(("yes", "y", "true", "да", "ano", "是"), 1),
+    **dict.fromkeys(("no", "n", "false", "нет", "ne", "否"), 0),
+}
 
 
 class Examples(NamedTuple):
@@ -39,15 +43,17 @@ def read_examples(
     if not rows:
         raise SourceError(path, None, "it has no rows")
     texts = [tuple(text.strip() for text in row.pop(APART)) for row in rows]
+    if not (needs_labels or label_field or any(name in row for row in rows for name in LABELS)):
+        return Examples(texts, None)
     try:
         name = _label_column(path, rows, label_field)
-        return Examples(
-            texts, [_label(path, n, r.get(name)) for n, r in zip(lines, rows, strict=True)]
-        )
-    except SourceError:
+        labels = [_label(path, n, row.get(name)) for n, row in zip(lines, rows, strict=True)]
+    except SourceError as error:
         if needs_labels or label_field:
             raise
+        logging.getLogger("vicinal").warning("The labels are not used: %r", str(error))
         return Examples(texts, None)
+    return Examples(texts, labels)
 
 
 def _label_column(path: Path, rows: list[dict[str, Any]], asked: str | None) -> str:

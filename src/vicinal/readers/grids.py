@@ -24,7 +24,8 @@ def read_grid(
     if not head:
         return
     at = find_header(head, reading.options)
-    if not _known_names(head[at], reading.options) and _looks_like_data(head[at]):
+    is_data = _looks_like_data(head[at]) or _recurs(head[at], head[at + 1 :])
+    if is_data and not _known_names(head[at], reading.options):
         raise InputError(
             "it seems to have no header. Add one or, if its first row is one, give --text-field"
         )
@@ -75,6 +76,12 @@ def _looks_like_data(row: Sequence[Any]) -> bool:
     return len(row) - row.count("") == 1 or any(
         type(cell) is not str or len(cell) > _LONGEST_NAME or spells_a_value(cell) for cell in row
     )
+
+
+def _recurs(row: Sequence[Any], later: Sequence[Sequence[Any]]) -> bool:
+    """Whether one of its cells comes again below it, as a label does and a name does not."""
+    pairs = (pair for other in later if other != row for pair in zip(row, other, strict=False))
+    return any(cell == below != "" for cell, below in pairs)
 
 
 def _names(header: Sequence[Any]) -> list[str]:

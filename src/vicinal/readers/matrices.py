@@ -1,9 +1,8 @@
 """NumPy's and SciPy's files of one matrix. Nothing in them is ever unpickled."""
 
-import zlib
+from contextlib import nullcontext, suppress
 from pathlib import Path
 from typing import Any
-from zipfile import BadZipFile
 
 import numpy as np
 
@@ -22,7 +21,7 @@ def read_matrix(path: Path, name: str | None = None) -> Any:
         raise
     except OSError as error:
         raise SourceError(path, None, error.strerror or first_line(error)) from None
-    except (ValueError, LookupError, EOFError, MemoryError, BadZipFile, zlib.error) as error:
+    except Exception as error:  # NumPy and SciPy raise whatever their parsers meet
         reason = (
             "it holds Python objects, or is not NumPy's"
             if "pickle" in str(error)
@@ -39,15 +38,17 @@ def read_matrix(path: Path, name: str | None = None) -> Any:
 
 
 def _choose(path: Path, archive: Any, name: str | None) -> Any:
-    if {"format", "shape", "data"} <= set(archive):
+    if {"format", "shape", "data"} <= set(archive) and not name:
         from scipy import sparse
 
         return sparse.load_npz(path)
-    names = (
-        [name] if name else [each for each in archive if archive[each].ndim > 1] or list(archive)
-    )
-    if len(names) != 1 or names[0] not in archive:
+    arrays = {}
+    for each in [name] if name in archive else [] if name else archive:
+        with suppress(ValueError) if len(archive) > 1 and not name else nullcontext():  # of objects
+            arrays[each] = np.asarray(archive[each])
+    found = [array for array in arrays.values() if array.ndim > 1] or list(arrays.values())
+    if len(found) != 1:
         raise SourceError(
             path, None, f"choose one of its arrays with --array: {', '.join(archive)}"
         )
-    return archive[names[0]]
+    return found[0]

@@ -41,6 +41,8 @@ def _read(path: Path, side: int | None) -> Image.Image:
             side = side or (SIDE if opened.width * opened.height > _LARGEST_KEPT else None)
             opened.draft(None, (4 * side, 4 * side) if side else None)
             picture = ImageOps.exif_transpose(opened)
+        if picture.mode in ("F", "I") and opened.format == "TIFF":
+            raise ValueError("its pixels have 32 bits, and so no known range; give them as .npy")
         if picture.mode.startswith("I"):  # 16 bits, which converting would clip
             picture = Image.fromarray((np.asarray(picture) >> 8).astype(np.uint8))
         if picture.has_transparency_data:

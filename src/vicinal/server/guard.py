@@ -42,7 +42,7 @@ class Guard:
         self, app: ASGIApp, token: str | None, hosts: Iterable[str], is_writable: bool
     ) -> None:
         self._app, self._token, self._is_writable = app, token and token.encode(), is_writable
-        self._hosts = {host.lower().rstrip(".") for host in hosts}
+        self._hosts = {_name_in(host.lower().encode()) for host in hosts}
         self._is_ours = lru_cache(64)(self._is_our_host)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
@@ -50,7 +50,7 @@ class Guard:
             try:
                 self._check(scope, headers := dict(scope["headers"]))
                 if scope["method"] == "POST":
-                    most = LARGEST_BODY if scope["path"] == "/api/documents" else LARGEST_QUESTION
+                    most = LARGEST_BODY if route_of(scope) == "/api/documents" else LARGEST_QUESTION
                     receive = _replaying(await _body(receive, headers, most), receive)
             except RefusalError as refusal:
                 await send_json(send, *failure(refusal))
@@ -60,7 +60,7 @@ class Guard:
     def _check(self, scope: Scope, headers: dict[bytes, bytes]) -> None:
         if not self._is_ours(host := headers.get(b"host", b"").lower()):
             raise RefusalError(403, "the Host header is not this server's; see --allow-host")
-        if not (path := scope["path"]).startswith("/api/"):
+        if not (path := route_of(scope)).startswith("/api/"):
             return
         origin = headers.get(b"origin")
         is_foreign = headers.get(b"sec-fetch-site", b"none") not in (b"none", b"same-origin")
@@ -78,11 +78,21 @@ class Guard:
             raise RefusalError(403, "the server is read-only; start it with --write and a token")
 
     def _is_our_host(self, header: bytes) -> bool:
-        if not (found := _HOST.fullmatch(header)):
+        if not (name := _name_in(header)):
             return False
-        name = (found[1] or found[2]).decode()
-        is_address = bool(found[1] or re.fullmatch(r"[\d.]+", name))
+        is_address = ":" in name or bool(re.fullmatch(r"[\d.]+", name))
         return name in self._hosts or is_loopback(name) or (is_address and bool(self._token))
+
+
+def route_of(scope: Scope) -> str:
+    """The path within the application, wherever that is mounted."""
+    path, root = scope.get("path", ""), scope.get("root_path", "")
+    return str(path[len(root) :] if path.startswith(f"{root}/") else path)
+
+
+def _name_in(host: bytes) -> str | None:
+    found = _HOST.fullmatch(host)
+    return (found[1] or found[2]).decode() if found else None
 
 
 async def _body(receive: Receive, headers: dict[bytes, bytes], most: int) -> bytes:

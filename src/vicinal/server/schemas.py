@@ -8,6 +8,7 @@ MOST_HITS = 1000
 MOST_QUERIES = 1000
 MOST_BATCH_HITS = 20_000
 MOST_DOCUMENTS = 10_000
+LONGEST_FILTER = 20_000  # characters in a body
 LONGEST_QUERY = 2000  # characters in a URL, of which the HTTP parser takes 64 KB
 
 Mode = Literal["keyword", "semantic", "hybrid"]
@@ -41,7 +42,7 @@ class Batch(Strict):
     queries: Annotated[list[str], Field(max_length=MOST_QUERIES)]
     k: Most = 10
     mode: Mode | None = None
-    where: Filter | dict[str, Any] | None = None
+    where: str | dict[str, Any] | None = None
     syntax: Syntax = False
     rerank: Rerank = True
 

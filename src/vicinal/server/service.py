@@ -1,6 +1,8 @@
 """The answers of the API, as plain values. Nothing here knows of HTTP."""
 
+import ctypes
 import json
+import sys
 from pathlib import PurePath
 from typing import TYPE_CHECKING, Any
 
@@ -47,6 +49,8 @@ class Service:
         )
         if len(asked.queries) * k > most:
             raise RefusalError(422, f"queries times k is over {most:,}; ask for fewer at a time")
+        if len(str(asked.where)) > schemas.LONGEST_FILTER:
+            raise RefusalError(422, f"where is longer than {schemas.LONGEST_FILTER:,} characters")
         results = self.collection.search_many(
             asked.queries,
             asked.k,
@@ -107,11 +111,17 @@ class Service:
         }
 
     def add(self, asked: schemas.Additions) -> Answer:
-        count = self.collection.add(asked.documents, split=asked.split)
-        return {"changed": count, "documents": len(self.collection)}
+        count = self.collection.add(map(_flattened, asked.documents), split=asked.split)
+        return self._changed(count)
 
     def delete(self, ids: list[str]) -> Answer:
-        return {"changed": self.collection.delete(ids), "documents": len(self.collection)}
+        return self._changed(self.collection.delete(ids))
+
+    def _changed(self, count: int) -> Answer:
+        # The C library of Linux would keep for good what the largest merge has used.
+        if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
+            trim(0)
+        return {"changed": count, "documents": len(self.collection)}
 
     def _known(self, id_: str) -> str:
         if id_ not in self.collection:
@@ -125,6 +135,16 @@ def listed(hits: Hits) -> list[Answer]:
         if row["metadata"]:
             row["metadata"] = plain(row["metadata"])
     return rows
+
+
+def _flattened(document: str | Answer) -> str | Answer:
+    """One may come as the API gives it, with its metadata apart."""
+    if isinstance(document, str) or not isinstance(inner := document.get("metadata"), dict):
+        return document
+    outer = {name: value for name, value in document.items() if name != "metadata"}
+    if clashes := inner.keys() & {"id", "_id", "title", "text", "passages", *outer}:
+        raise InputError(f"a document's metadata cannot have the field {min(clashes)!r}")
+    return outer | inner
 
 
 def _unknown(id_: str) -> RefusalError:

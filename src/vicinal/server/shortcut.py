@@ -9,6 +9,7 @@ from urllib.parse import unquote_to_bytes
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from vicinal.errors import VicinalError
+from vicinal.server.guard import route_of
 from vicinal.server.replies import failure, send_json
 from vicinal.server.service import Answer, Service, listed
 
@@ -20,7 +21,7 @@ class Shortcut:
         self._app, self._service = app, service
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        is_search = scope.get("path") == "/api/search" and scope.get("method") == "GET"
+        is_search = route_of(scope) == "/api/search" and scope.get("method") == "GET"
         try:
             status, answer = 200, self._answer(scope["query_string"]) if is_search else None
         except VicinalError as error:

@@ -67,7 +67,7 @@ async function showHits({ q, mode, like, k, filters }, signal) {
 
 async function showExtras({ like, filters }, question, signal) {
   const [total, { suggestion }] = await Promise.all([
-    showFacets(question, filters, signal),
+    like ? (byId("filters").hidden = true) : showFacets(question, filters, signal),
     ask("suggest", { q: question.q }, { signal }),
     info.semantic && showMap(hits, signal),
   ]);

@@ -1,8 +1,6 @@
 """The answers of the API, as plain values. Nothing here knows of HTTP."""
 
-import ctypes
 import json
-import sys
 from pathlib import PurePath
 from typing import TYPE_CHECKING, Any
 
@@ -118,9 +116,6 @@ class Service:
         return self._changed(self.collection.delete(ids))
 
     def _changed(self, count: int) -> Answer:
-        # The C library of Linux would keep for good what the largest merge has used.
-        if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
-            trim(0)
         return {"changed": count, "documents": len(self.collection)}
 
     def _known(self, id_: str) -> str:

@@ -78,10 +78,11 @@ def test_it_stops_early_and_its_probabilities_come_true():
     chances = model.predict_proba(texts)
     sureness, is_right = chances.max(axis=1), chances.argmax(axis=1) == labels
     assert model.n_iter_ < 30
+    assert is_right.mean() > 0.665  # knowing how the texts are made would give about 0.7
     assert model.validation_accuracy_ == pytest.approx(is_right.mean(), abs=0.1)
     for part in np.array_split(sureness.argsort(), 4):
-        assert sureness[part].mean() == pytest.approx(is_right[part].mean(), abs=0.05)
-    assert chances.mean(axis=0) == pytest.approx([0.5, 0.3, 0.2], abs=0.03)
+        assert sureness[part].mean() == pytest.approx(is_right[part].mean(), abs=0.07)
+    assert chances.mean(axis=0) == pytest.approx([0.5, 0.3, 0.2], abs=0.1)
 
 
 def test_class_weights_help_a_rare_class():

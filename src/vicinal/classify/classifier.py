@@ -5,6 +5,7 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.sparse import issparse
 from scipy.special import softmax
 from sklearn.base import BaseEstimator, ClassifierMixin, clone
 from sklearn.utils import check_random_state
@@ -66,6 +67,7 @@ class TextClassifier(ClassifierMixin, BaseEstimator, Saveable):  # type: ignore[
         fitted = fit_softmax(rows, numbers, weights, share, most, random)
         self._linear, self.n_iter_, self.validation_accuracy_ = fitted
         self._representation, self.classes_ = made, classes
+        self._priors = np.log(np.bincount(numbers) * weights).astype(np.float32)
         return self
 
     def predict(self, X: Iterable[str]) -> NDArray[Any]:
@@ -122,9 +124,11 @@ class TextClassifier(ClassifierMixin, BaseEstimator, Saveable):  # type: ignore[
 
     def _scores(self, texts: Iterable[str]) -> F32:
         check_is_fitted(self)
-        return self._linear.scores(
-            self._representation.transform(strings("texts", texts), self.threads)
-        )
+        rows = self._representation.transform(strings("texts", texts), self.threads)
+        scores = self._linear.scores(rows)
+        is_blank = np.diff(rows.indptr) == 0 if issparse(rows) else ~rows.any(axis=1)
+        scores[is_blank] = self._priors  # no text that it was trained on was like these
+        return scores
 
     def _state(self) -> tuple[Arrays, dict[str, Any]]:
         check_is_fitted(self)
@@ -143,7 +147,8 @@ class TextClassifier(ClassifierMixin, BaseEstimator, Saveable):  # type: ignore[
             "epochs": self.n_iter_,
             "accuracy": self.validation_accuracy_,
         }
-        return {**arrays, **self._linear._asdict()}, notes | facts | {"settings": settings}
+        arrays = {**arrays, **self._linear._asdict(), "priors": self._priors}
+        return arrays, notes | facts | {"settings": settings}
 
     def _restore(self, file: ArrayFile) -> None:
         self._representation = made = Representation.restored(file)
@@ -152,7 +157,8 @@ class TextClassifier(ClassifierMixin, BaseEstimator, Saveable):  # type: ignore[
         is_sound = made.width in (None, width) and count == len(self.classes_) == len(
             self._linear.bias
         )
-        file.require(is_sound, "its parts differ in length")
+        self._priors = file.array("priors", np.float32)
+        file.require(is_sound and len(self._priors) == count, "its parts differ in length")
         self.n_iter_, self.validation_accuracy_ = file.notes["epochs"], file.notes["accuracy"]
         self.features = self.features or clone(made.vectorizer)
         if isinstance(pairs := file.notes["settings"]["class_weight"], list):

@@ -23,6 +23,7 @@ _KEPT = 0.5  # of a sparse row's features
 _LEAST_GAIN = 0.005  # of the held-out loss
 _FEWEST_HELD_OUT = 30
 _MOST_HELD_OUT = 10_000
+_DOUBT = 3  # in rows: a class with few held out is hardly shifted
 _FEWEST_PASSES = 6
 _USUAL_PASSES, _USUAL_SHARPNESS = 20, 0.2  # where too few rows can be held out
 
@@ -80,6 +81,7 @@ def _fit(
     held = _hold_out(classes, share, random)
     trainer = _Trainer(rows, classes, importance)
     passes, sharpness, accuracy = min(most, _USUAL_PASSES), _USUAL_SHARPNESS, None
+    shifts = np.zeros(classes.max() + 1, np.float32)
     if len(held):
         others, tested, best = np.setdiff1d(np.arange(len(classes)), held), rows[held], np.inf
         patience = min(2 + 1000 // len(held), 10)  # a small set's loss is noisy
@@ -90,12 +92,16 @@ def _fit(
             factor, loss = _calibrated(scores, classes[held], importance[held], sharpness)
             if loss < best * (1 - _LEAST_GAIN):
                 best, passes, sharpness = loss, number, factor
-                accuracy = float(np.mean(scores.argmax(axis=1) == classes[held]))
+                best_scores = scores
             elif number >= passes + patience:
                 break
+        shifts = _shifts(sharpness * best_scores, classes[held], importance[held])
+        accuracy = float(
+            np.mean((sharpness * best_scores + shifts).argmax(axis=1) == classes[held])
+        )
     *_, linear = islice(trainer.passes(np.arange(len(classes)), random), passes)
     weights, bias = (part * np.float32(sharpness) for part in linear)
-    return Fitted(Linear(weights, bias), passes, accuracy)
+    return Fitted(Linear(weights, bias + shifts), passes, accuracy)
 
 
 class _Trainer:
@@ -143,6 +149,18 @@ def _hold_out(classes: I64, share: float, random: np.random.Generator) -> I64:
     places = np.arange(len(classes)) - np.repeat(counts.cumsum() - counts, counts)
     held = order[places < np.repeat(sizes, counts)]
     return np.sort(held) if 2 * len(held) >= _FEWEST_HELD_OUT else held[:0]
+
+
+def _shifts(scores: F32, classes: I64, importance: F64) -> F32:
+    """The margin favours large classes. These make each as likely on average as it is common."""
+    weights, shifts = importance / importance.mean(), np.zeros(scores.shape[1])
+    counts = np.bincount(classes, weights, len(shifts))
+    for _ in range(20):
+        chances = np.exp(log_softmax(scores + shifts, axis=1))
+        shifts += (counts - weights @ chances - _DOUBT * shifts) / (
+            weights @ chances + counts + _DOUBT
+        )
+    return shifts.astype(np.float32)
 
 
 def _calibrated(scores: F32, classes: I64, importance: F64, factor: float) -> tuple[float, float]:

@@ -1,10 +1,8 @@
 """Listening on a port."""
 
-import ctypes
 import gc
 import os
 import socket
-import sys
 from collections.abc import Callable, Iterable
 from typing import Any
 
@@ -14,9 +12,9 @@ from vicinal.collection import Collection
 from vicinal.errors import InputError, VicinalError
 from vicinal.server.app import create_app
 from vicinal.server.guard import is_loopback
+from vicinal.server.memory import map_large_blocks
 from vicinal.server.service import Service
 
-_M_MMAP_THRESHOLD = -3
 _PATIENCE = 5  # seconds for requests to finish, on stopping
 
 
@@ -37,7 +35,7 @@ def serve(
                 f"listening on {host} needs a token: set VICINAL_TOKEN, or give --token"
             )
         hosts = [*hosts, host, socket.gethostname(), f"{socket.gethostname()}.local"]
-    _give_back_large_blocks()
+    map_large_blocks()
     app = create_app(collection, token=token, hosts=hosts, **settings)
     with socket.socket(socket.AF_INET6 if ":" in host else socket.AF_INET) as listener:
         try:
@@ -61,12 +59,6 @@ def serve(
             timeout_graceful_shutdown=_PATIENCE,
         )
         uvicorn.Server(config).run([listener])
-
-
-def _give_back_large_blocks() -> None:
-    """Unless its threshold is fixed, Linux's C library keeps what the largest merge has used."""
-    if sys.platform == "linux" and (set_option := getattr(ctypes.CDLL(None), "mallopt", None)):
-        set_option(_M_MMAP_THRESHOLD, 1 << 20)
 
 
 def _warm(service: Service, will_write: bool) -> None:

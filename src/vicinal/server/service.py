@@ -11,6 +11,7 @@ from vicinal.collection.reranking import DEPTH
 from vicinal.errors import InputError
 from vicinal.interchange.jsonl import plain
 from vicinal.server import schemas
+from vicinal.server.memory import release_small_blocks
 from vicinal.server.replies import RefusalError
 
 if TYPE_CHECKING:
@@ -116,6 +117,7 @@ class Service:
         return self._changed(self.collection.delete(ids))
 
     def _changed(self, count: int) -> Answer:
+        release_small_blocks()
         return {"changed": count, "documents": len(self.collection)}
 
     def _known(self, id_: str) -> str:

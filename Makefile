@@ -38,7 +38,7 @@ build/onnx-peer:
 # PIP_EXTRA_INDEX_URL. Otherwise Linux gets the build for CUDA, which is several gigabytes.
 $(addprefix .venv/has-,test lint bench): .venv/has-torch
 .venv/has-torch: | $(BIN)/pip
-	$(BIN)/pip install --quiet --disable-pip-version-check $(TORCH)
+	$(BIN)/pip install --quiet --disable-pip-version-check --no-compile $(TORCH)
 	touch $@
 
 .PRECIOUS: .venv/has-%

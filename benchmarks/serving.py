@@ -10,6 +10,7 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from statistics import median
 from typing import NamedTuple
 from urllib.parse import urlencode
 from urllib.request import Request, urlopen
@@ -101,6 +102,8 @@ def _endure(report: Report, url, script, server, docs: Collection, documents: li
     report.at_most("errors of 32 clients during writes", load.errors + len(failures), 0, figures)
     early, late = max(sizes[: len(sizes) // 3]), max(sizes[-len(sizes) // 3 :])
     figures = f"{early / 1e6:.0f} and {late / 1e6:.0f} MB"
+    usual = [median(part) / 1e6 for part in (sizes[: len(sizes) // 3], sizes[-len(sizes) // 3 :])]
+    report.note("median memory of those thirds", "{:.0f} and {:.0f} MB".format(*usual))
     report.at_most("peak memory, the last third over the first", late / early, 1.1, figures)
 
 

@@ -1,8 +1,10 @@
+import asyncio
 import socket
 import subprocess
 import sys
 from pathlib import Path
 
+import httpx2
 import pytest
 from fastapi import FastAPI
 from fastapi.testclient import TestClient
@@ -208,3 +210,19 @@ def test_it_is_guarded_wherever_it_is_mounted(docs):
     client = TestClient(outer, "http://proxy.test:8443")
     assert client.get("/docs/api/search?q=owl").status_code == 401
     assert ids(client.get("/docs/api/search?q=owl", headers=BEARER))[0] == "owl"
+
+
+def test_searches_that_arrive_together_each_get_their_own_answer(docs):
+    asked = [
+        {"q": q, "k": k, "mode": "keyword"} for q in ("owl", "", "ёж fox", "winter") for k in (1, 5)
+    ]
+
+    async def ask_at_once():
+        transport = httpx2.ASGITransport(create_app(docs))
+        async with httpx2.AsyncClient(transport=transport, base_url="http://localhost") as client:
+            return await asyncio.gather(*(client.get("/api/search", params=each) for each in asked))
+
+    alone = [client_of(docs).get("/api/search", params=each | {"syntax": 0}) for each in asked]
+    assert [reply.json() for reply in asyncio.run(ask_at_once())] == [
+        reply.json() for reply in alone
+    ]

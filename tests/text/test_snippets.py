@@ -7,10 +7,11 @@ from typing import NamedTuple
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from vicinal.kernels.strings import pack
 from vicinal.text.analyzer import PREFIX, Analyzer
 from vicinal.text.folding import fold
 from vicinal.text.scanner import character_offsets, scan_with_words
-from vicinal.text.snippets import make_excerpts
+from vicinal.text.snippets import make_excerpts, make_snippet
 from vicinal.utf8 import encode
 
 _WIDTH = 200  # characters
@@ -103,19 +104,22 @@ GAPS = [" ", " ", " ", "\n", "\u00a0", "\u3000 ", ", ", "", "\n## ", " ---- ", "
 texts = st.lists(st.tuples(st.sampled_from(GAPS), st.sampled_from([*WORDS, ""])), max_size=60)
 
 
+queries = st.tuples(st.sets(st.sampled_from(WORDS[:8])), st.sampled_from(["*zz", "*je"]))
+
+
 @settings(max_examples=500)
-@given(
-    st.lists(texts, max_size=3),
-    st.sets(st.sampled_from(WORDS[:8])),
-    st.sampled_from(["*zz", "*je"]),
-)
-def test_they_agree(pieces, words, prefix):
-    texts = ["".join(map("".join, each)) for each in pieces]
-    terms = {prefix, *ANALYZER(" ".join(words))}
-    found = make_excerpts(list(map(encode, texts)), terms, ANALYZER)
-    assert found == [plain_snippet(text, terms, ANALYZER) for text in texts]
+@given(st.lists(st.tuples(st.lists(texts, max_size=2), queries), max_size=3))
+def test_they_agree(cases):
+    terms = [{prefix, *ANALYZER(" ".join(words))} for _, (words, prefix) in cases]
+    texts = ["".join(map("".join, each)) for pieces, _ in cases for each in pieces]
+    askers = [asker for asker, (pieces, _) in enumerate(cases) for _ in pieces]
+    found = make_excerpts(pack(list(map(encode, texts))), askers, terms, ANALYZER)
+    pairs = zip(texts, askers, strict=True)
+    assert list(zip(*found, strict=True)) == [
+        plain_snippet(text, terms[asker], ANALYZER) for text, asker in pairs
+    ]
 
 
 def test_a_match_far_into_a_large_text():
-    ((shown, ((start, end),)),) = make_excerpts([b"word " * 100_000 + b"Owls!"], {"owl"}, ANALYZER)
-    assert (shown[0], shown[start:end], len(shown) <= 201) == ("…", "Owls", True)
+    snippet = make_snippet(b"word " * 100_000 + b"Owls!", {"owl"}, ANALYZER)
+    assert (snippet[0], snippet.pieces()[1], len(snippet) <= 201) == ("…", ("Owls", True), True)

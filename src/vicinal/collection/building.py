@@ -20,7 +20,7 @@ from vicinal.postings.inverting import invert
 from vicinal.store.arrays import prefixed
 from vicinal.store.files import write_file
 from vicinal.store.folders import Folder
-from vicinal.store.records import RecordWriter
+from vicinal.store.records import BLOCK_BITS, RecordWriter
 from vicinal.store.values import read_value
 from vicinal.text.analyzer import Analyzer
 from vicinal.text.corpus import Corpus, CorpusReader, make_vocabulary
@@ -104,7 +104,7 @@ class _Builder:
     def __init__(self, scanner: Executor) -> None:
         self.size = 0
         self._scanner, self._reader, self._scans = scanner, CorpusReader(), list[Future[None]]()
-        self._writers = {name: RecordWriter() for name in ("texts", "metadata", "layouts")}
+        self._writers = {name: RecordWriter(name) for name in BLOCK_BITS}
         self._chunks: list[Chunk] = []
         self._passage_counts: list[U32] = []
 

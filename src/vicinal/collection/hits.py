@@ -1,8 +1,8 @@
 """Results. They hold arrays, and make Python objects and read text only when asked."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
-from itertools import repeat
+from itertools import pairwise, repeat
 from typing import Any, overload
 
 import numpy as np
@@ -122,41 +122,7 @@ class Hits(Sequence[Hit]):
 
     def to_dicts(self) -> list[dict[str, Any]]:
         """All that a list of results shows, several times as fast as reading it from each `Hit`."""
-        ranker, rows, texts = self._ranked.ranker, [], []
-        snapshot, passages = ranker.snapshot, ranker.passages
-        keys = self._ranked.keys[self._row, : len(self)].tolist()
-        with parsing("the collection"):
-            for id_, score, key in zip(self.ids, self.scores.tolist(), keys, strict=True):
-                number = passages.owner(passage := key & 0xFFFFFFFF)
-                segment, row = snapshot.locate(number)
-                (title, text, metadata, layout), heading, page, line = (
-                    segment.stored(row),
-                    None,
-                    None,
-                    None,
-                )
-                if layout:
-                    start, end, heading, page, line = read_value(layout)[
-                        passage - passages.of(number).start
-                    ]
-                    text = text[start:end]
-                texts.append(text)
-                rows.append(
-                    {
-                        "id": id_,
-                        "score": score,
-                        "title": decode(title) if title else "",
-                        "metadata": read_value(metadata) if metadata else {},
-                        "file": snapshot.file_of(number),
-                        "heading": heading,
-                        "page": page,
-                        "line": line,
-                    }
-                )
-            excerpts = make_excerpts(texts, self._plan.terms, snapshot.analyzer)
-        for fields, excerpt in zip(rows, excerpts, strict=True):
-            fields["snippet"], fields["highlights"] = excerpt
-        return rows
+        return dicts_of([self])[0]
 
     def __len__(self) -> int:
         return self._ranked.ends[2 * self._row]
@@ -183,5 +149,50 @@ class Hits(Sequence[Hit]):
 
     @cached_property
     def _plan(self) -> Plan:
+        return self._planned()
+
+    def _planned(self) -> Plan:
         ranked = self._ranked
         return plan_query(ranked.queries[self._row], ranked.syntax, ranked.ranker.snapshot.analyzer)
+
+
+def dicts_of(results: Sequence[Hits]) -> list[list[dict[str, Any]]]:
+    """`to_dicts` of each result of one `search_many`, and quicker."""
+    if not results:
+        return []
+    ranker, ends = results[0]._ranked.ranker, [0]
+    keys, ids, scores, askers = [], [], [], []
+    for asker, hits in enumerate(results):
+        ids += hits.ids
+        keys += hits._ranked.keys[hits._row].tolist()[: (size := len(ids) - ends[-1])]
+        scores += hits._ranked.scores[hits._row].tolist()[:size]
+        askers += [asker] * size
+        ends.append(len(ids))
+    snapshot, terms = ranker.snapshot, [hits._planned().terms for hits in results]
+    files: Iterable[str | None] = repeat(None)
+    if snapshot.ledger:
+        files = map(snapshot.file_of, map(ranker.passages.owner, map(plain(key_row), keys)))
+    named = iter(ids), iter(scores), iter(files)
+    rows: list[dict[str, Any]] = []
+    with parsing("the collection"):
+        for texts, *stored in ranker.lister.shown(np.array(keys, np.int64)):
+            some = askers[len(rows) : len(rows) + texts.size]
+            excerpts = make_excerpts(texts, some, terms, snapshot.analyzer)
+            rows += [
+                {
+                    "id": id_,
+                    "score": score,
+                    "title": decode(title) if title else "",
+                    "metadata": read_value(metadata) if metadata else {},
+                    "file": file,
+                    "heading": place[0],
+                    "page": place[1],
+                    "line": place[2],
+                    "snippet": snippet,
+                    "highlights": spans,
+                }
+                for snippet, spans, title, metadata, place, id_, score, file in zip(
+                    *excerpts, *stored, *named, strict=False
+                )
+            ]
+    return [rows[start:end] for start, end in pairwise(ends)]

@@ -43,11 +43,14 @@ class Ledger:
             )
 
     def name_of(self, key: int) -> str | None:
-        names, facts = self._parts
+        if (row := self._rows.get(key)) is None:
+            return None
         with parsing(self._file.name):
-            return next(
-                (decode(names.at(int(i))) for i in np.flatnonzero(facts[:, 0] == key)), None
-            )
+            return decode(self._parts[0].at(row))
+
+    @cached_property
+    def _rows(self) -> dict[int, int]:
+        return {key: row for row, key in enumerate(self._parts[1][:, 0].tolist())}
 
     @cached_property
     def _parts(self) -> tuple[Strings, I64]:

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -12,17 +12,14 @@ from vicinal.collection.conditions import Condition, from_dict, select
 from vicinal.collection.encoded import OWN
 from vicinal.collection.expressions import from_text
 from vicinal.collection.latent import Latent
+from vicinal.collection.listing import Lister
 from vicinal.collection.scoring import MODES, Manner, Question, Scorer
 from vicinal.collection.semantics import NO_VECTORS
 from vicinal.collection.snapshot import Snapshot
 from vicinal.errors import InputError, one_of
-from vicinal.kernels.compiler import helper, kernel
-from vicinal.kernels.machine import signed, unsigned
-from vicinal.kernels.ordered import lower_bound
-from vicinal.kernels.pinning import Pinned, unpin
-from vicinal.kernels.strings import PADDING, Strings, append_bytes, bounds_of
-from vicinal.kernels.topk import NO_KEY, key_row, key_score
-from vicinal.kernels.types import F32, I64, U8, U32
+from vicinal.kernels.pinning import Pinned
+from vicinal.kernels.strings import bounds_of
+from vicinal.kernels.types import F32, I64
 from vicinal.postings.collecting import EVERYTHING, Scope
 from vicinal.postings.passages import Passages
 from vicinal.postings.reading import Reader
@@ -48,12 +45,6 @@ class Ranked:
     ends: list[int]  # for each query, its number of hits and where its ids end
 
 
-class _Ids(NamedTuple):
-    segments: int  # the address of their ids
-    bases: U32  # the number of each segment's first document
-    owners: U32
-
-
 class Ranker:
     """What searching a snapshot needs beyond the snapshot. Safe for many threads."""
 
@@ -75,9 +66,7 @@ class Ranker:
         )
         self.searcher = Searcher(reader, self.passages, snapshot.analyzer)
         self.scorer = Scorer(snapshot, self.searcher, self.passages)
-        self._segment_ids = Pinned(*(segment.ids.strings for segment in segments))
-        self._ids = Pinned(_Ids(self._segment_ids.address, snapshot.bases, self.passages.owners))
-        self.id_size = 1 + max((segment.longest_id for segment in segments), default=0)
+        self.lister = Lister(snapshot, self.passages)
         self._scopes: dict[Condition, Pinned[Scope]] = {}
 
     def scope(self, where: Where) -> Pinned[Scope]:
@@ -153,33 +142,4 @@ class Ranker:
         return self._ranked(self.scorer.top_keys(question, k)[None], [""], False)
 
     def _ranked(self, keys: I64, queries: Sequence[str], syntax: bool) -> Ranked:
-        scores = np.empty(keys.shape, np.float32)
-        ids = np.empty(keys.size * self.id_size + len(PADDING), np.uint8)
-        ends = np.empty(2 * len(keys), np.int64)
-        size = _read_keys(keys, self._ids.address, scores, ids, ends)
-        return Ranked(self, queries, syntax, keys, scores, ids.data[:size].tobytes(), ends.tolist())
-
-
-@kernel
-def _read_keys(keys: I64, address: int, scores: F32, out: U8, ends: I64) -> int:
-    """Fill the parts of `Ranked`, and return the size of its ids."""
-    ids, at = unpin(_Ids, address, 0), signed(0)
-    for query in range(len(keys)):
-        count = 0
-        while count < keys.shape[1] and keys[query, count] != NO_KEY:
-            scores[query, count] = key_score(keys[query, count])
-            data, start, end = _find_id(ids, key_row(keys[query, count]))
-            at = append_bytes(out, at, data, start, end) + 1
-            out[unsigned(at - 1)] = 0
-            count += 1
-        ends[2 * query], ends[2 * query + 1] = count, at
-    return at
-
-
-@helper
-def _find_id(ids: _Ids, passage: int) -> tuple[U8, int, int]:
-    document = signed(ids.owners[passage]) if len(ids.owners) else passage
-    segment = lower_bound(ids.bases, signed(1), document + 1) - 1
-    data, bounds = unpin(Strings, ids.segments, segment)
-    row = document - signed(ids.bases[unsigned(segment)])
-    return data, signed(bounds[unsigned(row)]), signed(bounds[unsigned(row + 1)])
+        return Ranked(self, queries, syntax, keys, *self.lister.ids_and_scores(keys))

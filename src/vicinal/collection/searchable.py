@@ -100,7 +100,7 @@ class Searchable:
         is_quick = manner.mode == "keyword" and not manner.reranking
         most = _QUERIES_PER_TASK if is_quick else _VECTOR_QUERIES_PER_TASK
         tasks = row_slices(
-            len(listed), min(most, _BYTES_PER_TASK // (k * (12 + ranker.id_size)) + 1)
+            len(listed), min(most, _BYTES_PER_TASK // (k * (12 + ranker.lister.id_size)) + 1)
         )
         manner = manner._replace(threads=threads // (len(tasks) or 1) or 1)
 

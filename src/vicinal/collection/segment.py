@@ -31,6 +31,7 @@ class Segment:
         self._texts = Records(file, "texts", 2 * self.size)  # each title, and then its text
         self._metadata = Records(file, "metadata", self.size)
         self._layouts = Records(file, "layouts", self.size)
+        self.tables = self._texts, self._metadata, self._layouts
         #: Roughly the bytes that its documents take before compression.
         self.weight = self._texts.size + self._metadata.size + len(self.ids.data)
         with parsing(file.name):

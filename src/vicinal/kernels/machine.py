@@ -68,6 +68,22 @@ def store_word(_: Any, data: Any, at: Any, word: Any) -> Any:
 
 
 @operation
+def copy_bytes(_: Any, out: Any, at: Any, data: Any, start: Any, count: Any) -> Any:
+    """`out[at:][:count] = data[start:][:count]`, where those do not overlap. It suits long runs."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        target, source = (
+            builder.gep(
+                context.make_array(kind)(context, builder, arguments[i]).data, [arguments[i + 1]]
+            )
+            for kind, i in ((out, 0), (data, 2))
+        )
+        cgutils.raw_memcpy(builder, target, source, arguments[4], 1)
+
+    return types.void(out, types.int64, data, types.int64, types.int64), emit
+
+
+@operation
 def prefetch(_: Any, array: Any, at: Any) -> Any:
     """Start loading the cache line of `array[at]`. Harmless out of bounds."""
 

@@ -67,7 +67,7 @@ def padded(data: bytes) -> U8:
 
 def bounds_of(sizes: Sequence[int] | U32 | I64 | Mask) -> U32:
     bounds = np.zeros(len(sizes) + 1, np.uint32)
-    np.cumsum(sizes, dtype=np.uint32, out=bounds[1:])
+    np.add.accumulate(sizes, dtype=np.uint32, out=bounds[1:])
     return bounds
 
 

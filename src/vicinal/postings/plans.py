@@ -2,11 +2,11 @@
 
 from typing import NamedTuple
 
-from vicinal.postings.syntax import Clause, parse
+from vicinal.postings.syntax import has_syntax, parse
 from vicinal.text.analyzer import PREFIX, STOP, Analyzer
 from vicinal.text.characters import CODE, SCRIPT, Script
 from vicinal.text.folding import fold
-from vicinal.text.scanner import scan_with_words
+from vicinal.text.scanner import scan_with_words, scan_words
 from vicinal.utf8 import decode
 
 #: Terms, each with its position relative to the others.
@@ -20,8 +20,11 @@ class Plan(NamedTuple):
 
 
 def plan_query(query: str, syntax: bool, analyzer: Analyzer) -> Plan:
-    plan, stop_words = Plan({}, [], []), dict[str, float]()
-    for clause in parse(query) if syntax else [Clause(query)]:
+    if not syntax or not has_syntax(query):
+        terms = analyzer.terms(scan_words(query))
+        return Plan(_counted([term for term in terms if term[:1] != STOP] or terms), [], [])
+    plan, scored, stop_words = Plan({}, [], []), list[str](), list[str]()
+    for clause in parse(query):
         tokens, words = scan_with_words(clause.text)
         if not words:
             continue
@@ -41,6 +44,12 @@ def plan_query(query: str, syntax: bool, analyzer: Analyzer) -> Plan:
         if clause.is_required:
             plan.required.append(needed)
         for term, _ in pattern:
-            weights = plan.terms if clause.is_phrase or not term.startswith(STOP) else stop_words
-            weights[term] = weights.get(term, 0) + 1
-    return plan if plan.terms else plan._replace(terms=stop_words)
+            (scored if clause.is_phrase or term[:1] != STOP else stop_words).append(term)
+    return plan._replace(terms=_counted(scored or stop_words))
+
+
+def _counted(terms: list[str]) -> dict[str, float]:
+    weights: dict[str, float] = dict.fromkeys(terms, 0)
+    for term in terms:
+        weights[term] += 1
+    return weights

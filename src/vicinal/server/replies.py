@@ -8,6 +8,7 @@ import orjson
 from starlette.types import Send
 
 from vicinal.errors import InputError, ModelError, VicinalError
+from vicinal.interchange.jsonl import plain
 
 Headers = list[tuple[bytes, bytes]]
 
@@ -25,9 +26,9 @@ class RefusalError(VicinalError):
 
 def to_bytes(value: object) -> bytes:
     try:
-        return orjson.dumps(value)
-    except orjson.JSONEncodeError:  # a collection may hold halves of characters, and huge numbers
-        return json.dumps(value).encode()
+        return orjson.dumps(value, plain, orjson.OPT_PASSTHROUGH_DATETIME)
+    except orjson.JSONEncodeError:  # halves of characters, huge numbers, keys that are not text
+        return json.dumps(plain(value)).encode()
 
 
 def failure(error: VicinalError) -> tuple[int, dict[str, str]]:

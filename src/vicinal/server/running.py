@@ -15,6 +15,7 @@ from vicinal.server.guard import is_loopback
 from vicinal.server.memory import map_large_blocks
 from vicinal.server.service import Service
 
+_YOUNG_OBJECTS = 20_000  # more than replies hold at once, so that these start no collection
 _PATIENCE = 5  # seconds for requests to finish, on stopping
 
 
@@ -47,6 +48,7 @@ def serve(
             reason = getattr(error, "strerror", None) or error
             raise VicinalError(f"cannot listen on {host}, port {port}: {reason}") from None
         gc.freeze()  # what has been imported need never be looked through again
+        gc.set_threshold(_YOUNG_OBJECTS)
         shown = {"0.0.0.0": socket.gethostname(), "::": socket.gethostname()}.get(host, host)
         on_ready(f"http://{f'[{shown}]' if ':' in shown else shown}:{listener.getsockname()[1]}/")
         config = uvicorn.Config(

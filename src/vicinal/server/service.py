@@ -4,12 +4,12 @@ import json
 from pathlib import PurePath
 from typing import TYPE_CHECKING, Any
 
-from vicinal.collection import Collection, Hits
+from vicinal.collection import Collection
 from vicinal.collection.encoded import OWN
+from vicinal.collection.hits import dicts_of
 from vicinal.collection.ranking import Where
 from vicinal.collection.reranking import DEPTH
 from vicinal.errors import InputError
-from vicinal.interchange.jsonl import plain
 from vicinal.server import schemas
 from vicinal.server.memory import release_small_blocks
 from vicinal.server.replies import RefusalError
@@ -39,7 +39,7 @@ class Service:
             syntax=asked.syntax or asked.complete,
             rerank=self.reranker if asked.rerank else None,
         )
-        return {"hits": listed(hits), "query": query}
+        return {"hits": hits.to_dicts(), "query": query}
 
     def search_many(self, asked: schemas.Batch) -> Answer:
         reranker = self.reranker if asked.rerank else None
@@ -58,20 +58,17 @@ class Service:
             syntax=asked.syntax,
             rerank=reranker,
         )
-        return {"results": [{"hits": listed(hits)} for hits in results]}
+        return {"results": [{"hits": hits} for hits in dicts_of(results)]}
 
     def similar(self, asked: schemas.Similar) -> Answer:
-        return {
-            "hits": listed(
-                self.collection.similar(self._known(asked.id), asked.k, _filter(asked.where))
-            )
-        }
+        hits = self.collection.similar(self._known(asked.id), asked.k, _filter(asked.where))
+        return {"hits": hits.to_dicts()}
 
     def document(self, id_: str) -> Answer:
         if (found := self.collection.get(id_)) is None:
             raise _unknown(id_)
         passages = [passage._asdict() for passage in found.passages]
-        return {**vars(found), "metadata": plain(found.metadata), "passages": passages}
+        return vars(found) | {"passages": passages}
 
     def facets(self, asked: schemas.Count) -> Answer:
         total, fields = self.collection.facets(
@@ -82,9 +79,7 @@ class Service:
             syntax=asked.syntax,
             most=asked.most,
         )
-        values = {
-            f: [{"value": plain(v), "count": n} for v, n in each] for f, each in fields.items()
-        }
+        values = {f: [{"value": v, "count": n} for v, n in each] for f, each in fields.items()}
         return {"total": total, "fields": values}
 
     def explain(self, asked: schemas.Explain) -> Answer:
@@ -124,14 +119,6 @@ class Service:
         if id_ not in self.collection:
             raise _unknown(id_)
         return id_
-
-
-def listed(hits: Hits) -> list[Answer]:
-    rows = hits.to_dicts()
-    for row in rows:
-        if row["metadata"]:
-            row["metadata"] = plain(row["metadata"])
-    return rows
 
 
 def _flattened(document: str | Answer) -> str | Answer:

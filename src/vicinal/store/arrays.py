@@ -5,8 +5,7 @@ starts on a 64-byte boundary. All numbers are little-endian.
 """
 
 import json
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
 from mmap import mmap
 from typing import Any, TypeVar
 
@@ -21,6 +20,7 @@ from vicinal.kernels.types import Floats
 MAGIC = b"vicinal\n"
 _ALIGNMENT = 64
 _HEADER_START = len(MAGIC) + 8
+_NONSENSE = (ValueError, LookupError, TypeError, AttributeError, OverflowError, RecursionError)
 
 Arrays = Mapping[str, NDArray[Any]]
 Number = TypeVar("Number", bound=np.generic)
@@ -43,15 +43,19 @@ def prefixed(prefix: str, arrays: Arrays) -> dict[str, NDArray[Any]]:
     return {f"{prefix}.{name}": array for name, array in arrays.items()}
 
 
-@contextmanager
-def parsing(file: str) -> Iterator[None]:
+class parsing:  # noqa: N801  (a class enters five times as fast as a generator does)
     """Report as damage whatever goes wrong while making sense of a stored structure."""
-    try:
-        yield
-    except MismatchError:
-        raise
-    except (ValueError, LookupError, TypeError, AttributeError, OverflowError, RecursionError) as e:
-        raise DamagedError(file, f"its structure is not readable ({e!r:.80})") from e
+
+    def __init__(self, file: str) -> None:
+        self._file = file
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, _: object, error: BaseException | None, __: object) -> None:
+        if isinstance(error, _NONSENSE) and not isinstance(error, MismatchError):
+            reason = f"its structure is not readable ({error!r:.80})"
+            raise DamagedError(self._file, reason) from error
 
 
 class ArrayFile:

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
 from itertools import compress, count
 from types import EllipsisType
 from typing import Any, NamedTuple
@@ -97,16 +98,23 @@ class Analyzer:
 
     def terms(self, words: list[bytes]) -> list[str]:
         """The term of each word from `scan_words`. That of a stop word starts with `STOP`."""
+        with suppress(KeyError):
+            return list(map(self._terms.__getitem__, words))
         if len(self._terms) > _MOST_REMEMBERED:
             self._terms = {}
         known = self._terms
-        new_by_kind = defaultdict(list)
-        for word in set(words).difference(known):
-            new_by_kind[word[0]].append(word)
-        for kind, new in new_by_kind.items():
-            lines = self.reduce(b"\n".join([word[1:] for word in new]), kind)
-            known.update(zip(new, decode(lines).split("\n"), strict=True))
+        known.update(self.new_terms(set(words).difference(known)))
         return [known[word] for word in words]
+
+    def new_terms(self, words: Iterable[bytes]) -> dict[bytes, str]:
+        """Likewise, but it remembers none of them."""
+        by_kind, found = defaultdict(list), dict[bytes, str]()
+        for word in words:
+            by_kind[word[0]].append(word)
+        for kind, alike in by_kind.items():
+            lines = self.reduce(b"\n".join([word[1:] for word in alike]), kind)
+            found.update(zip(alike, decode(lines).split("\n"), strict=True))
+        return found
 
     def reduce(self, lines: bytes, kind: int) -> bytes:
         """The terms of scanned words of one kind. Both come one a line."""

@@ -1,7 +1,7 @@
 """Analysing many texts at once: scan and number their words, then stem each distinct word once."""
 
 from collections.abc import Iterator
-from typing import NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from vicinal.kernels.compiler import kernel
 from vicinal.kernels.hashing import StringSet, insert_all, number_strings
 from vicinal.kernels.machine import signed, unsigned, view
+from vicinal.kernels.pinning import Pinned, unpin
 from vicinal.kernels.strings import Spans, Strings, split_lines, take_lines
 from vicinal.kernels.types import I64, U8, U32, Mask
 from vicinal.text.analyzer import STOP, Analyzer
@@ -71,11 +72,14 @@ class Scanned(NamedTuple):
 
 
 class _Reading(NamedTuple):
+    table: Characters
+    lowered: U8
+    found: Tokens
     words: StringSet
     kinds: U8
     tokens: U32
     positions: U32
-    counts: I64
+    counts: I64  # of words, and of tokens
 
 
 class CorpusReader:
@@ -83,65 +87,77 @@ class CorpusReader:
 
     def __init__(self, table: CharacterTable | None = None, with_positions: bool = True) -> None:
         self._table, self._with_positions = table or CHARACTERS, with_positions
-        self._words, self._kinds = StringSet.with_room(0, 0), np.empty(0, np.uint8)
-        self._tokens = self._positions = np.empty(0, np.uint32)
         self._bounds = [np.zeros(1, np.uint32)]
-        self._counts = np.zeros(2, np.int64)  # of words, and of tokens
-        self._lowered, self._found = np.empty(0, np.uint8), Tokens.with_room(0)
+        no_bytes, no_tokens = np.empty(0, np.uint8), np.empty(0, np.uint32)
+        self._room = _Reading(
+            self._table.characters,
+            no_bytes,
+            Tokens.with_room(0),
+            StringSet.with_room(0, 0),
+            no_bytes,
+            no_tokens,
+            no_tokens,
+            np.zeros(2, np.int64),
+        )
+        self._pinned = Pinned(self._room)
 
     def add(self, texts: Spans) -> None:
         self._bounds.append(self._read(texts, texts.total_size()))
 
     def scan(self, texts: Strings) -> Scanned:
         """For a reader that keeps its words, but no corpus."""
-        self._counts[1] = 0
+        self._room.counts[1] = 0
         bounds = self._read(texts.spans, len(texts.data))
-        return Scanned(self._tokens, self._found.starts, self._found.ends, bounds)
+        return Scanned(self._room.tokens, self._room.found.starts, self._room.found.ends, bounds)
 
     def word(self, number: int) -> bytes:
-        return self._words.strings.at(number)
+        return self._room.words.strings.at(number)
 
     def keys_from(self, first: int) -> list[bytes]:
         """Of the words from this one on: each one's kind, and then its bytes."""
-        if first == (count := self._counts.item(0)):
+        if first == (count := self._room.counts.item(0)):
             return []
-        bounds, data = self._words.bounds[first : count + 1].tolist(), self._words.data.data
-        kinds = self._kinds[first:count].tobytes()
+        bounds, data = (
+            self._room.words.bounds[first : count + 1].tolist(),
+            self._room.words.data.data,
+        )
+        kinds = self._room.kinds[first:count].tobytes()
         return [kinds[i : i + 1] + data[bounds[i] : bounds[i + 1]] for i in range(count - first)]
 
     def _read(self, texts: Spans, size: int) -> U32:
-        used = self._counts.item(1)
-        if len(texts.data) + size > len(self._lowered):
-            room = 2 * (len(texts.data) + size)
-            self._lowered, self._found = np.empty(room, np.uint8), Tokens.with_room(room)
-        if used + size > len(self._tokens):
-            self._tokens = _enlarged(self._tokens[:used], 4 * (used + size))
+        room, used = self._room, self._room.counts.item(1)
+        if len(texts.data) + size > len(room.lowered):
+            most = 2 * (len(texts.data) + size)
+            self._change(lowered=np.empty(most, np.uint8), found=Tokens.with_room(most))
+        if used + size > len(room.tokens):
+            self._change(tokens=_enlarged(room.tokens[:used], 4 * (used + size)))
             if self._with_positions:
-                self._positions = _enlarged(self._positions[:used], 4 * (used + size))
+                self._change(positions=_enlarged(room.positions[:used], 4 * (used + size)))
         bounds = np.empty(len(texts.starts), np.uint32)
-        while True:
-            out = _Reading(self._words, self._kinds, self._tokens, self._positions, self._counts)
-            lack = _read(texts, self._table.characters, self._lowered, self._found, out, bounds)
+        while lack := _read(*texts, self._pinned.address, bounds):
             if lack == _LACKS_PAGES:
                 self._table.fill_wanted()
-            elif lack == _LACKS_ROOM:
-                count = max(4 * len(self._kinds), 256 + size // 16)
-                self._words = self._words.enlarged(int(self._counts[0]), count, 16 * count)
-                self._kinds = _enlarged(self._kinds, count)
             else:
-                return bounds
+                room, count = self._room, max(4 * len(self._room.kinds), 256 + size // 16)
+                words = room.words.enlarged(room.counts.item(0), count, 16 * count)
+                self._change(words=words, kinds=_enlarged(room.kinds, count))
+        return bounds
+
+    def _change(self, **larger: Any) -> None:
+        self._room = self._room._replace(**larger)
+        self._pinned = Pinned(self._room)
 
     def words(self) -> StringSet:
-        return self._words.first(int(self._counts[0]))
+        return self._room.words.first(int(self._room.counts[0]))
 
     def corpus(self) -> Corpus:
-        words, tokens = self._counts.tolist()
+        words, tokens = self._room.counts.tolist()
         return Corpus(
-            self._tokens[:tokens],
-            self._positions[:tokens],
+            self._room.tokens[:tokens],
+            self._room.positions[:tokens],
             np.concatenate(self._bounds),
             self.words().strings.spans,
-            self._kinds[:words],
+            self._room.kinds[:words],
         )
 
 
@@ -182,15 +198,15 @@ def _by_kind(corpus: Corpus) -> Iterator[tuple[int, U32]]:
 
 
 @kernel
-def _read(
-    texts: Spans, table: Characters, lowered: U8, found: Tokens, out: _Reading, bounds: U32
-) -> int:
-    """Add the texts' words and tokens to `out`. Returns what it lacks for that, or 0."""
-    if not lower(texts.data, table, lowered):
+def _read(data: U8, starts: U32, ends: U32, address: int, bounds: U32) -> int:
+    """Add the words and tokens of some spans to a reading. Returns what it lacks for that, or 0."""
+    out = unpin(_Reading, address, 0)
+    table, lowered, found = out.table, out.lowered, out.found
+    if not lower(data, table, lowered):
         return _LACKS_PAGES
     count, before = signed(0), out.counts[1]
     for text in range(len(bounds)):
-        start, stop = signed(texts.starts[text]), signed(texts.ends[text])
+        start, stop = signed(starts[text]), signed(ends[text])
         count = scan_text(lowered, start, stop, table, found, count)
         bounds[text] = before + count
     tokens = view(out.tokens, before, before + count)

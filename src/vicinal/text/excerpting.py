@@ -1,76 +1,100 @@
 """Cutting excerpts out of scanned texts. Places are in bytes, and widths in characters."""
 
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
 from vicinal.kernels.compiler import helper, kernel, routine
-from vicinal.kernels.machine import signed, unsigned
+from vicinal.kernels.machine import count_ones, load_word, signed, store_word, unsigned, view
 from vicinal.kernels.ordered import lower_bound
 from vicinal.kernels.strings import Strings
 from vicinal.kernels.types import I64, U8
 from vicinal.text.corpus import Scanned
+from vicinal.text.scanner import HIGH_BITS, small_letters
 from vicinal.utf8 import decode
 
 WIDTH = 200
+#: A term is known by a *mark*, which is this much of its hash.
+MARK_BITS = 48
 
 _LONGEST_WORD = 20  # how far an edge may move to reach a space
 _START, _END, _TERM, _FIRST = range(4)  # of a match; the last is its start in characters
 _SPACE, _NEWLINE, _HASH, _DOT = b" \n#."
 _RULES = sum(1 << byte - 42 for byte in b"-=^*_.")  # a bit for each, and ~ is beyond them
+_LOWER_CASE = 0x2020202020202020
 _BYTES, _CHARACTERS, _SPANS = range(3)
+
+
+class Wanted(NamedTuple):
+    askers: I64  # the query of each text
+    terms: I64  # ascending, as `query << MARK_BITS | mark`
+    marks: I64  # by word
+
+
+class Excerpts(NamedTuple):
+    texts: list[str]
+    highlights: list[list[list[int]]]
 
 
 class _Out(NamedTuple):
     text: U8  # each excerpt, and then a newline
     spans: I64  # a row for each highlight
-    ends: I64  # for each excerpt, how many highlights there are so far
     counts: I64  # of the bytes, of this excerpt's characters, and of the spans
 
 
-def write_excerpts(
-    texts: Strings, scanned: Scanned, term_of_word: I64, wanted: I64
-) -> list[tuple[str, list[list[int]]]]:
-    """`wanted` are terms, ascending."""
-    tokens = int(scanned.bounds[-1]) if texts.size else 0
+def write_excerpts(texts: Strings, scanned: Scanned, wanted: Wanted) -> Excerpts:
+    tokens = scanned.bounds.item(-1) if texts.size else 0
     text, spans = (
         np.empty(len(texts.data) + 8 * texts.size, np.uint8),
         np.empty((tokens, 2), np.int64),
     )
-    out = _Out(text, spans, np.zeros(texts.size + 1, np.int64), np.zeros(3, np.int64))
-    matches, inside = np.empty((tokens, 4), np.int64), np.empty(len(wanted), np.int64)
-    size = _write_all(texts, scanned, term_of_word, wanted, matches, inside, out)
-    ends = out.ends.tolist()
+    matches, inside = np.empty((tokens, 4), np.int64), np.empty(len(wanted.terms), np.int64)
+    out, span_ends = _Out(text, spans, np.zeros(3, np.int64)), np.empty(texts.size, np.int64)
+    size = _write_all(texts, scanned, wanted, matches, inside, out, span_ends)
+    ends = [0, *span_ends.tolist()]
     lines, found = decode(text.data[:size]).split("\n"), spans[: ends[-1]].tolist()
-    return [(lines[i], found[ends[i] : ends[i + 1]]) for i in range(texts.size)]
+    return Excerpts(lines[:-1], [found[start:end] for start, end in pairwise(ends)])
 
 
 @kernel
 def _write_all(
     texts: Strings,
     scanned: Scanned,
-    term_of_word: I64,
-    wanted: I64,
+    wanted: Wanted,
     matches: I64,
     inside: I64,
     out: _Out,
+    span_ends: I64,
 ) -> int:
     data, token = texts.data, signed(0)
     for text in range(len(scanned.bounds)):
         low, high, count = signed(texts.bounds[text]), signed(texts.bounds[text + 1]), signed(0)
+        asker = wanted.askers[text] << MARK_BITS
+        start = lower_bound(wanted.terms, signed(0), asker)
+        terms, sieve = (
+            view(wanted.terms, start, lower_bound(wanted.terms, start, asker + (1 << MARK_BITS))),
+            0,
+        )
+        for term in terms:
+            sieve |= 1 << (term & 63)  # which spares most tokens the search
         while token < scanned.bounds[text]:
-            term = term_of_word[scanned.words[token]]
-            at = lower_bound(wanted, signed(0), term) if len(wanted) else 0
-            if at < len(wanted) and wanted[at] == term:
+            term = wanted.marks[scanned.words[unsigned(token)]]
+            at = (
+                lower_bound(terms, signed(0), asker | term)
+                if sieve >> (term & 63) & 1
+                else len(terms)
+            )
+            if at < len(terms) and terms[at] == asker | term:
                 _insert(
                     matches, count, signed(scanned.starts[token]), signed(scanned.ends[token]), at
                 )
                 count += 1
             token += 1
-        first, last = _densest(data, low, matches[:count], inside)
+        first, last = _densest(data, low, matches[:count], view(inside, 0, len(terms)))
         start, end = _frame(data, low, high, first, last)
         _write(data, low, high, start, end, matches[:count], out)
-        out.ends[text + 1] = out.counts[_SPANS]
+        span_ends[text] = out.counts[_SPANS]
     return signed(out.counts[_BYTES])
 
 
@@ -160,8 +184,13 @@ def _put_between(data: U8, start: int, stop: int, out: _Out) -> None:
     """Each run of gaps becomes one space."""
     at, size, characters, is_after_gap = start, out.counts[_BYTES], out.counts[_CHARACTERS], False
     while at < stop:
-        byte = data[unsigned(at)]
-        end = at if 0x61 <= byte <= 0x7A else _gap_end(data, at, start, stop)
+        word = load_word(data, at)
+        run = min(small_letters(word | _LOWER_CASE), stop - at)
+        if run:
+            store_word(out.text, size, word)
+            at, size, characters, is_after_gap = at + run, size + run, characters + run, False
+            continue
+        byte, end = data[unsigned(at)], _gap_end(data, at, start, stop)
         if end == at or (characters and not is_after_gap):
             out.text[unsigned(size)] = byte if end == at else _SPACE
             size, characters = size + 1, characters + (byte & 0xC0 != 0x80)
@@ -178,7 +207,7 @@ def _gap_end(data: U8, at: int, start: int, stop: int) -> int:
             end += 1
         is_marked = end - at <= 6 and end < stop and data[end] == _SPACE
         return (
-            end + 1 if is_marked and (end + 1 == stop or _may_start_heading(data[end + 1])) else at
+            end + 1 if is_marked and (end + 1 == stop or _may_start_heading(data, end + 1)) else at
         )
     while end < stop and (
         data[end] == 0x7E or (42 <= data[end] < 105 and _RULES >> data[end] - 42 & 1)
@@ -193,8 +222,11 @@ def _gap_end(data: U8, at: int, start: int, stop: int) -> int:
 
 
 @helper
-def _may_start_heading(byte: int) -> bool:
-    return byte >= 0x80 or byte == _NEWLINE or 0x30 <= byte <= 0x39 or 0x61 <= byte | 0x20 <= 0x7A
+def _may_start_heading(data: U8, at: int) -> bool:
+    byte = signed(data[at])
+    if byte >= 0x80:
+        return not _space(data, at)
+    return byte == _NEWLINE or 0x30 <= byte <= 0x39 or 0x61 <= byte | 0x20 <= 0x7A
 
 
 @helper
@@ -229,6 +261,9 @@ def _width(data: U8, start: int, stop: int) -> int:
 def _moved(data: U8, at: int, characters: int, limit: int) -> int:
     """Either way, but not past the limit."""
     step, left = 1 if characters > 0 else -1, abs(characters)
+    while left >= 8 and (limit - at) * step >= 8:
+        word = load_word(data, at + 1 if step > 0 else at - 8)
+        at, left = at + 8 * step, left - 8 + count_ones(word & ~(word << 1) & HIGH_BITS)
     while left and (limit - at) * step > 0:
         at += step
         left -= data[unsigned(at)] & 0xC0 != 0x80

@@ -37,7 +37,7 @@ from vicinal.utf8 import encode
 
 _REUSED_SIZE = 1 << 16
 _LATIN = Script.LATIN.value
-_HIGH_BITS = ~0x7F7F7F7F7F7F7F7F
+HIGH_BITS = ~0x7F7F7F7F7F7F7F7F
 
 
 class Tokens(NamedTuple):
@@ -196,7 +196,7 @@ def _read_unit(
     while at < stop:
         if continues & LETTER and data[unsigned(at)] < 0x80:
             # Eight letters at a time, with no branch for a word's end to mispredict.
-            run = min(_small_letters(load_word(data, at)), stop - at)
+            run = min(small_letters(load_word(data, at)), stop - at)
             script = _LATIN if run else script
             end = min(at + run, start + table.longest) if at == end else end
             at += run
@@ -214,11 +214,11 @@ def _read_unit(
 
 
 @helper
-def _small_letters(word: int) -> int:
+def small_letters(word: int) -> int:
     """How many of the first bytes of a word are from a to z."""
-    low = word & ~_HIGH_BITS
+    low = word & ~HIGH_BITS
     letters = (low + 0x1F1F1F1F1F1F1F1F) & ~(low + 0x0505050505050505) & ~word
-    return signed(lowest_bit(~letters & _HIGH_BITS) >> 3)
+    return signed(lowest_bit(~letters & HIGH_BITS) >> 3)
 
 
 @helper
@@ -256,7 +256,7 @@ def lower(data: U8, table: Characters, out: U8) -> bool:
     at, is_known = signed(0), True
     while at < len(data) - 8:
         if data[unsigned(at)] < 0x80:
-            at += lowest_bit(load_word(data, at) & _HIGH_BITS) >> 3
+            at += lowest_bit(load_word(data, at) & HIGH_BITS) >> 3
             continue
         code_point, size = _decode(data, at)
         if not table.filled[unsigned(code_point // PAGE)]:

@@ -7,12 +7,14 @@ from collections.abc import Collection, Sequence
 import numpy as np
 
 from vicinal.kernels.strings import Strings, pack
+from vicinal.kernels.types import U32
 from vicinal.text.analyzer import PREFIX, Analyzer
 from vicinal.text.corpus import CorpusReader
-from vicinal.text.excerpting import write_excerpts
+from vicinal.text.excerpting import MARK_BITS, Excerpts, Wanted, write_excerpts
 from vicinal.text.folding import fold
 from vicinal.utf8 import decode
 
+_MARK = (1 << MARK_BITS) - 1
 _MOST_WORDS = 400_000  # that are remembered
 _LARGE = 1 << 18  # bytes of text, which other threads should not wait for
 
@@ -29,59 +31,71 @@ class Snippet(str):
         return [piece for piece in cut if piece[0]]
 
 
-#: A snippet's text and its highlights, for where a `Snippet` would cost too much.
-Excerpt = tuple[str, list[list[int]]]
-
-
 def make_snippet(text: bytes, terms: Collection[str], analyzer: Analyzer) -> Snippet:
-    ((shown, spans),) = make_excerpts([text], terms, analyzer)
+    (shown,), (spans,) = make_excerpts(pack([text]), [0], [terms], analyzer)
     snippet = Snippet(shown)
     snippet.highlights = tuple((start, end) for start, end in spans)
     return snippet
 
 
 def make_excerpts(
-    texts: Sequence[bytes], terms: Collection[str], analyzer: Analyzer
-) -> list[Excerpt]:
-    """About two lines of each text, around the place with the most of these terms."""
-    if len((packed := pack(texts)).data) > _LARGE:
-        return _Words().excerpts(packed, terms, analyzer)
+    texts: Strings, askers: list[int], terms: Sequence[Collection[str]], analyzer: Analyzer
+) -> Excerpts:
+    """About two lines of each text, around the place with the most of its query's terms.
+
+    `askers` holds the query of each text, ascending.
+    """
+    if len(texts.data) > _LARGE:
+        return _Words().excerpts(texts, askers, terms, analyzer)
     if (words := _REMEMBERED.get(key := id(analyzer))) is None:
         weakref.finalize(analyzer, _REMEMBERED.pop, key, None)
     if words is None or words.count > _MOST_WORDS:
         words = _REMEMBERED[key] = _Words()
     with words.lock:
-        return words.excerpts(packed, terms, analyzer)
+        return words.excerpts(texts, askers, terms, analyzer)
 
 
 class _Words:
-    """The term of each word that has been met, so that a word is stemmed only once."""
+    """The mark of each word that has been met, so that a word is stemmed only once."""
 
     def __init__(self) -> None:
         self.lock, self.count = threading.Lock(), 0
         self._reader = CorpusReader(with_positions=False)
-        self._numbers, self._term_of_word = dict[str, int](), np.empty(0, np.int64)
+        self._marks = np.empty(0, np.int64)
 
-    def excerpts(self, texts: Strings, terms: Collection[str], analyzer: Analyzer) -> list[Excerpt]:
+    def excerpts(
+        self,
+        texts: Strings,
+        askers: list[int],
+        terms: Sequence[Collection[str]],
+        analyzer: Analyzer,
+    ) -> Excerpts:
         scanned = self._reader.scan(texts)
         if keys := self._reader.keys_from(self.count):
-            self._learn(analyzer.terms(keys))
-        wanted = [self._numbers[term] for term in terms if term in self._numbers]
-        if prefixes := tuple(term[1:] for term in terms if term.startswith(PREFIX)):
-            met = np.unique(scanned.words[: scanned.bounds[-1:].sum()]).tolist()
-            starting = [w for w in met if fold(decode(self._reader.word(w))).startswith(prefixes)]
-            wanted += self._term_of_word[starting].tolist()
+            self._learn(keys, analyzer)
+        wanted = set[int]()
+        for asker in dict.fromkeys(askers):
+            marks = [hash(term) & _MARK for term in terms[asker]]
+            if prefixes := tuple([term[1:] for term in terms[asker] if term[:1] == PREFIX]):
+                texts_asked = np.searchsorted(askers, [asker, asker + 1])
+                first, last = np.append(0, scanned.bounds)[texts_asked]
+                marks += self._marks_starting(scanned.words[first:last], prefixes)
+            wanted.update([asker << MARK_BITS | mark for mark in marks])
+        listed = np.array(sorted(wanted), np.int64)
         return write_excerpts(
-            texts, scanned, self._term_of_word, np.array(sorted(set(wanted)), np.int64)
+            texts, scanned, Wanted(np.array(askers, np.int64), listed, self._marks)
         )
 
-    def _learn(self, terms: list[str]) -> None:
-        if (count := self.count + len(terms)) > len(self._term_of_word):
-            self._term_of_word = np.resize(self._term_of_word, 2 * count)
-        numbers = self._numbers
-        self._term_of_word[self.count : count] = [
-            numbers.setdefault(t, len(numbers)) for t in terms
-        ]
+    def _marks_starting(self, words: U32, prefixes: tuple[str, ...]) -> list[int]:
+        met = np.unique(words).tolist()
+        starting = [w for w in met if fold(decode(self._reader.word(w))).startswith(prefixes)]
+        return list(self._marks[starting].tolist())
+
+    def _learn(self, keys: list[bytes], analyzer: Analyzer) -> None:
+        if (count := self.count + len(keys)) > len(self._marks):
+            self._marks = np.resize(self._marks, 2 * count)
+        terms = analyzer.new_terms(keys)
+        self._marks[self.count : count] = [hash(terms[key]) & _MARK for key in keys]
         self.count = count
 
 

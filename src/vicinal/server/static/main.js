@@ -10,7 +10,8 @@ import { MOST, PAGE, current, go, linkTo, whereOf } from "./state.js";
 
 const PAUSE = 70; // milliseconds after a key
 const box = byId("query");
-let info, typing, hits = [], listed = null, requests = new AbortController();
+// `listed` and `completed` are the states whose hits, and whose facets and map too, are shown.
+let info, typing, question, hits = [], listed = null, completed = null, requests = new AbortController();
 
 function say(text, isError = false) {
   byId("status").textContent = text;
@@ -25,11 +26,15 @@ async function render() {
     info ??= await ask("info", {}, { signal });
     if (!info.modes.includes(state.mode)) state.mode = info.modes[0];
     showControls(state);
-    const isNew = listed !== JSON.stringify(state);
-    const question = isNew && await showHits(state, signal);
+    const wanted = JSON.stringify(state);
+    if (listed !== wanted) {
+      listed = completed = null;
+      question = await showHits(state, signal);
+      listed = wanted;
+    }
     await Promise.all([
       showDocument(open, hits.find((hit) => hit.id === open), signal),
-      isNew && showExtras(state, question, signal).then(() => (listed = JSON.stringify(state))),
+      completed !== wanted && showExtras(state, question, signal).then(() => (completed = wanted)),
     ]);
   } catch (error) {
     if (!signal.aborted) say(error instanceof TypeError ? "The server does not answer." : error.message, true);
@@ -50,7 +55,6 @@ function showControls({ q, mode, like, filters }) {
 // Returns the query as it was run.
 async function showHits({ q, mode, like, k, filters }, signal) {
   const where = whereOf(filters);
-  listed = null;
   const found =
     like ? await ask("similar", { id: like, k, where }, { signal })
     : q.trim() ? await ask("search", { q, mode, k, where, complete: true }, { signal })

@@ -12,7 +12,7 @@ demo: .venv/has-core
 	$(BIN)/vicinal search sample "怎么泡绿茶" -k 1
 
 test: .venv/has-test
-	$(BIN)/pytest
+	$(BIN)/pytest -n auto --maxprocesses 4 --dist loadfile
 
 lint: .venv/has-lint
 	$(BIN)/ruff check .

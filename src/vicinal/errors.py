@@ -77,12 +77,16 @@ class DamagedError(StoreError):
         return "{} is damaged: {}".format(*self.args)
 
 
+class ClusterError(VicinalError):
+    """A cluster cannot be reached, or cannot finish a job. Nothing of that job is published."""
+
+
 def describe(value: object) -> str:
     """A value and its type, short enough for an error message."""
     return "None" if value is None else f"{type(value).__name__} {reprlib.repr(value)}"
 
 
-def first_line(error: Exception) -> str:
+def first_line(error: BaseException) -> str:
     """What another library has to say, short enough for an error message."""
     return str(error).strip().partition("\n")[0][:200]
 

@@ -8,6 +8,7 @@ from vicinal.errors import VicinalError
 
 #: The modules that each extra brings.
 EXTRAS = {
+    "cluster": ("dask", "distributed", "cryptography"),
     "lemmas": ("simplemma",),
     "neural": ("onnxruntime", "onnx", "tokenizers", "huggingface_hub", "safetensors"),
     "plot": ("matplotlib",),

@@ -40,7 +40,6 @@ def encoded(monkeypatch):
 def slowly(monkeypatch):
     """Any but the least work is left pending, and is saved a few passages at a time."""
     monkeypatch.setattr(supplying, "AT_ONCE", 40)
-    monkeypatch.setattr(catching_up, "AT_ONCE", 100)
     monkeypatch.setattr(catching_up, "CHECKPOINT_SECONDS", 0)
 
 

@@ -230,8 +230,8 @@ def test_a_file_that_crashes_or_hangs_its_reader_harms_no_other(docs, monkeypatc
 
 
 def test_an_interrupted_run_keeps_its_batches_and_goes_on_from_them(monkeypatch):
-    monkeypatch.setattr("vicinal.ingest.syncing.BATCH_SECONDS", 0)
-    monkeypatch.setattr("vicinal.ingest.syncing._PATIENCE", 0)
+    monkeypatch.setattr("vicinal.ingest.batching.BATCH_SECONDS", 0)
+    monkeypatch.setattr("vicinal.ingest.batching._PATIENCE", 0)
     write({"notes/a.txt": "owl", "notes/b.jsonl": f'{{"text": "{"fox " * 250}"}}\n' * 4000})
     docs, reports = Collection.create("docs"), iter(range(3))
 

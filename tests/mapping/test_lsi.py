@@ -213,7 +213,7 @@ class Dwindling:
         (lambda: LSI(solver="multi-pass").fit(Dwindling()), "gave 6 rows, and then 3"),
         (lambda: LSI(solver="one-pass").fit(iter([])), "no rows"),
         (lambda: LSI(solver="one-pass").fit([np.eye(2), np.eye(3)]), "3 features"),
-        (lambda: LSI().fit(np.eye(2)).merge(LSI().fit(np.eye(3))), "2 features, the other 3"),
+        (lambda: LSI().fit(np.eye(2)).merge(LSI().fit(np.eye(3))), "2 features, and others 3"),
         (lambda: LSI(2).fit(np.eye(2)).inverse_transform(np.eye(3)), "3 coordinates"),
         (lambda: LSI().fit(np.eye(2)).topics(["a"]), "1 terms for 2"),
     ],

@@ -23,11 +23,13 @@ from vicinal.cli.options import (
     Most,
     Rerank,
     RerankDepth,
+    Scheduler,
     Semantic,
     StopWords,
     TextFields,
     TitleField,
     Where,
+    Workers,
     analysis,
     meaning,
 )
@@ -68,20 +70,30 @@ def index(
     time_limit: Annotated[
         float | None, Option(metavar="SECONDS", help="For reading one file; 120 by default.")
     ] = None,
+    workers: Workers = None,
+    scheduler: Scheduler = None,
 ) -> int:
     """Bring a collection into step with files, creating it if need be.
 
     Example: vicinal index notes.vicinal ~/notes
     """
-    from vicinal.cli.opening import catch_up, opened_or_created, resumable
+    from vicinal.cli.opening import (
+        catch_up,
+        cluster_for,
+        opened_or_created,
+        refuse_other_settings,
+        resumable,
+    )
     from vicinal.ingest import sync
     from vicinal.readers import Options
 
     settings, wanted = analysis(language, stop_words, lemmas), meaning(semantic)
     options = Options(text_fields or (), id_field, title_field, decimal, date_order, encoding)
     with opened_or_created(path, settings, wanted) as collection, resumable(collection):
-        with progress("Indexing") as on_progress:
-            outcome = sync(
+        if workers or scheduler:  # which would leave all the vectors to this process
+            refuse_other_settings(collection, wanted)
+        with cluster_for(workers, scheduler) as cluster, progress("Indexing") as on_progress:
+            outcome = (cluster.sync if cluster else sync)(
                 collection,
                 sources,
                 options,
@@ -122,31 +134,34 @@ def search(
     decimal: Decimal = None,
     date_order: DateOrder = None,
     encoding: Encoding = None,
+    workers: Workers = None,
+    scheduler: Scheduler = None,
     as_json: AsJson = False,
 ) -> None:
     """Find the documents that best match a query.
 
     Example: vicinal search ~/notes "when do hedgehogs sleep"
     """
-    from vicinal.cli.opening import open_or_read
+    from vicinal.cli.opening import open_or_read, sharded
     from vicinal.readers import Options
 
     options = Options(text_fields or (), id_field, title_field, decimal, date_order, encoding)
-    collection = open_or_read(path, analysis(language) | meaning(semantic), mode, options)
+    opened = open_or_read(path, analysis(language) | meaning(semantic), mode, options)
     query, where = legible(query), where and legible(where)
-    hits = collection.search(
-        query,
-        k,
-        mode,
-        where,
-        syntax=True,
-        feedback=feedback,
-        rerank=rerank,
-        rerank_depth=rerank_depth,
-    )
-    reports.show_hits(hits, as_json)
-    if suggestion := collection.suggest(query):
-        say(f"Did you mean: {suggestion.strip()}")
+    with sharded(opened, workers, scheduler) as collection:
+        hits = collection.search(
+            query,
+            k,
+            mode,
+            where,
+            syntax=True,
+            feedback=feedback,
+            rerank=rerank,
+            rerank_depth=rerank_depth,
+        )
+        reports.show_hits(hits, as_json)
+        if suggestion := collection.suggest(query):
+            say(f"Did you mean: {suggestion.strip()}")
 
 
 @app.command()

@@ -4,7 +4,7 @@ import shlex
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from vicinal.cli import reports
 from vicinal.cli.terminal import counted, progress, say
@@ -14,6 +14,9 @@ from vicinal.collection.scoring import MODES
 from vicinal.errors import InputError, one_of
 from vicinal.readers import Options, Reading
 from vicinal.readers.opening import read_text
+
+if TYPE_CHECKING:
+    from vicinal.cluster import Cluster
 
 _MANY_FILES = 1000
 _MANY_BYTES = 20 << 20
@@ -37,6 +40,30 @@ def opened_or_created(
             if not existed:
                 path.rmdir()
         raise
+
+
+@contextmanager
+def cluster_for(workers: int | None, scheduler: str | None) -> "Iterator[Cluster | None]":
+    if workers and scheduler:
+        raise InputError("give --workers or --scheduler, not both")
+    if not workers and not scheduler:
+        yield None
+        return
+    from vicinal.cluster import Cluster
+
+    with Cluster(workers or scheduler) as cluster:
+        yield cluster
+
+
+@contextmanager
+def sharded(
+    collection: Collection, workers: int | None, scheduler: str | None
+) -> Iterator[Collection]:
+    """The collection as a cluster searches it, if one is asked for."""
+    if (workers or scheduler) and not collection.path:
+        raise InputError("a cluster searches a collection, not plain files; see vicinal index")
+    with cluster_for(workers, scheduler) as cluster:
+        yield cluster.open(collection.path) if cluster and collection.path else collection
 
 
 @contextmanager

@@ -58,6 +58,12 @@ Where = Annotated[
 Plot = Annotated[
     Path | None, Option(metavar="FILE", help="A new .png, .svg or .pdf; by default a .png here.")
 ]
+Workers = Annotated[
+    int | None, Option(metavar="N", min=1, help="Work on a Dask cluster of N local processes.")
+]
+Scheduler = Annotated[
+    str | None, Option(metavar="ADDRESS", help="Work on the Dask cluster with this scheduler.")
+]
 AsJson = Annotated[bool, Option("--json", help="Print JSON, one object a line.")]
 
 TextFields = Annotated[

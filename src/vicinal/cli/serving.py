@@ -5,7 +5,16 @@ from typing import Annotated
 import typer
 from typer import Option
 
-from vicinal.cli.options import AnyPath, Language, Rerank, Semantic, analysis, meaning
+from vicinal.cli.options import (
+    AnyPath,
+    Language,
+    Rerank,
+    Scheduler,
+    Semantic,
+    Workers,
+    analysis,
+    meaning,
+)
 from vicinal.cli.terminal import counted, say
 from vicinal.errors import InputError
 from vicinal.utf8 import legible
@@ -37,28 +46,31 @@ def serve(
     rerank: Rerank = None,
     language: Language = None,
     semantic: Semantic = None,
+    workers: Workers = None,
+    scheduler: Scheduler = None,
 ) -> None:
     """Serve a search page and an HTTP API.
 
     Example: vicinal serve notes.vicinal
     """
-    from vicinal.cli.opening import open_or_read
+    from vicinal.cli.opening import open_or_read, sharded
     from vicinal.collection.locations import is_collection
     from vicinal.server import serve
 
     if write and not is_collection(path):
         raise InputError("--write needs a collection, or changes would be lost; see vicinal index")
-    collection = open_or_read(path, analysis(language) | meaning(semantic))
-    serve(
-        collection,
-        host,
-        port,
-        token=token,
-        write=write,
-        hosts=allow_host or (),
-        rerank=rerank,
-        name=legible(path.resolve().name).removesuffix(".vicinal"),
-        on_ready=lambda url: say(
-            f"Serving {counted(len(collection), 'document')} at {url} Stop with Ctrl-C."
-        ),
-    )
+    opened = open_or_read(path, analysis(language) | meaning(semantic))
+    with sharded(opened, workers, scheduler) as collection:
+        serve(
+            collection,
+            host,
+            port,
+            token=token,
+            write=write,
+            hosts=allow_host or (),
+            rerank=rerank,
+            name=legible(path.resolve().name).removesuffix(".vicinal"),
+            on_ready=lambda url: say(
+                f"Serving {counted(len(collection), 'document')} at {url} Stop with Ctrl-C."
+            ),
+        )

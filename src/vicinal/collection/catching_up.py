@@ -1,14 +1,14 @@
 """Encoding what commits have left pending. It holds the writer's lock only to save its work."""
 
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable
 from contextlib import AbstractContextManager
 
 from vicinal.collection.commit import Commit
 from vicinal.collection.encoded import Encoded
 from vicinal.collection.segment import Part
 from vicinal.collection.snapshot import Snapshot
-from vicinal.collection.supplying import AT_ONCE, Lacking, Supplier, encode
+from vicinal.collection.supplying import Supplier, batches, encode
 from vicinal.collection.vectors import Keyed
 
 CHECKPOINT_SECONDS = 10.0
@@ -36,7 +36,7 @@ def catch_up(
 
         try:
             due = time.monotonic() + CHECKPOINT_SECONDS
-            for batch in _batches(supplier.lacking(part)):
+            for batch in batches(supplier.lacking(part)):
                 on_progress(done, total)
                 made.append(encode(encoded.encoder(), batch, threads))
                 done += len(batch)
@@ -47,14 +47,3 @@ def catch_up(
         finally:
             save(made)  # after Ctrl-C too
     return done
-
-
-def _batches(passages: Iterable[Lacking]) -> Iterator[list[Lacking]]:
-    batch, size = [], 0
-    for passage in passages:
-        batch.append(passage)
-        if (size := size + len(passage[1]) + len(passage[2])) >= AT_ONCE:
-            yield batch
-            batch, size = [], 0
-    if batch:
-        yield batch

@@ -9,7 +9,7 @@ import numpy as np
 from vicinal.collection.building import build_segments
 from vicinal.collection.documents import Record
 from vicinal.collection.encoded import OWN, Encoded
-from vicinal.collection.fitting import bring_up_to_date
+from vicinal.collection.fitting import Spreader, bring_up_to_date
 from vicinal.collection.given import Given, carried
 from vicinal.collection.latent import Latent
 from vicinal.collection.ledger import Ledger, Seen
@@ -21,7 +21,8 @@ from vicinal.collection.supplying import Supplier
 from vicinal.collection.vectors import Keyed, Vectors
 from vicinal.errors import DuplicateIdError, InputError
 from vicinal.kernels.hashing import find_strings
-from vicinal.kernels.strings import Strings
+from vicinal.kernels.spread import Spread
+from vicinal.kernels.strings import Strings, pack
 from vicinal.store.files import sweep
 from vicinal.store.folders import Folder
 from vicinal.text.analyzer import Analyzer
@@ -36,7 +37,9 @@ class Commit:
     def __init__(
         self, folder: Folder, base: Snapshot, threads: int, departed: Sequence[Vectors]
     ) -> None:
-        self._folder, self._threads = folder, threads
+        self.folder, self._threads = folder, threads
+        #: Where the work of LSI is done.
+        self.spread: Spreader = Spread
         self._departed, self._offered = departed, list[Keyed]()
         self._has_new_text = self._is_erasing = False
         #: Whether it has left some of its own work to `catch_up`.
@@ -44,21 +47,32 @@ class Commit:
         self._base = base
         self._parts, self.analyzer = list(base.parts), base.analyzer
         self.semantics, self._changed = base.semantics, 0
-        self._ledger = base.ledger
+        self.ledger = base.ledger
         self._touched_scripts: set[Script] = set()
 
     def add(self, records: Iterable[Record], unique: bool) -> int:
         """Add or replace documents, and return how many."""
         first_new, self._has_new_text = len(self._parts), True
-        for segment in build_segments(records, self._folder, self.analyzer, self._threads, unique):
+        for segment in build_segments(records, self.folder, self.analyzer, self._threads, unique):
             for earlier in self._parts[first_new:] if unique else ():
                 if (rows := find_strings(earlier.segment.ids, segment.ids.strings)).max() >= 0:
                     raise DuplicateIdError(decode(segment.ids.strings.at(int(rows.argmax()))))
             self.delete(segment.ids.strings)
-            self._parts.append(Part(segment))
-            self._changed += segment.weight
-            self._touched_scripts.update(segment.word_counts)
+            self._append(Part(segment))
         return sum(part.live_count for part in self._parts[first_new:])
+
+    def adopt(self, parts: Sequence[Part]) -> None:
+        """Add what other processes have written. No two of those have one live id."""
+        for part in parts if self._parts else ():
+            self.delete(pack(list(part.live_ids())))
+        for part in parts:
+            self._append(part)
+        # If one is merged, its vectors are found again there.
+        self._departed = [*self._departed, *(part.vectors for part in parts if part.vectors)]
+
+    @property
+    def parts(self) -> tuple[Part, ...]:
+        return tuple(self._parts)
 
     def add_with_vectors(self, records: Iterable[Record], vectors: Any, unique: bool) -> int:
         if isinstance(encoded := self.semantics or Encoded(None, 0), Latent):
@@ -122,7 +136,7 @@ class Commit:
             part.segment.verify()  # never copy damage
             total += (count := change(records := list(part.records())))
             built = build_segments(
-                records if count else (), self._folder, self.analyzer, self._threads, False
+                records if count else (), self.folder, self.analyzer, self._threads, False
             )
             parts += map(Part, built) if count else [part]
         self._parts = parts
@@ -130,14 +144,14 @@ class Commit:
 
     def record_files(self, files: Mapping[str, Seen]) -> None:
         """Note what has been read from files, in the same step as their documents change."""
-        if files != (self._ledger.files() if self._ledger else {}):
-            self._ledger = Ledger.write(self._folder, files) if files else None
+        if files != (self.ledger.files() if self.ledger else {}):
+            self.ledger = Ledger.write(self.folder, files) if files else None
 
     def compact(self) -> None:
-        if self._ledger:  # the name of a file whose documents were deleted goes too
+        if self.ledger:  # the name of a file whose documents were deleted goes too
             keys = {key for part in self._parts for key in np.unique(part.file_keys()).tolist()}
             self.record_files(
-                {n: seen for n, seen in self._ledger.files().items() if seen.key in keys}
+                {n: seen for n, seen in self.ledger.files().items() if seen.key in keys}
             )
         for run in reversed(compaction(self._parts)):
             self._rewrite(run)
@@ -163,14 +177,21 @@ class Commit:
                 self._forget_model()
         while run := next_merge(self._parts):
             self._rewrite(run)
-        parts = [part.saved(self._folder) for part in self._parts]
+        parts = [part.saved(self.folder) for part in self._parts]
         if isinstance(semantics := self.semantics, Latent):
             semantics = semantics._replace(changed=semantics.changed + self._changed)
-            semantics, parts = bring_up_to_date(semantics, parts, self._folder, self._threads)
+            semantics, parts = bring_up_to_date(
+                semantics, parts, self.folder, self._threads, self.spread
+            )
         elif semantics:
             semantics, parts = self._supply(semantics, parts)
-        result = Snapshot(parts, self.analyzer, semantics, self._ledger)
+        result = Snapshot(parts, self.analyzer, semantics, self.ledger)
         return self._base if result.to_json() == self._base.to_json() else result
+
+    def _append(self, part: Part) -> None:
+        self._parts.append(part)
+        self._changed += part.weight
+        self._touched_scripts.update(part.segment.word_counts)
 
     def _forget_model(self) -> None:
         if isinstance(self.semantics, Latent):
@@ -187,9 +208,9 @@ class Commit:
         if self._has_new_text:
             supplier.encode_if_little([parts[i] for i in fresh], self._threads)
         for i in {*fresh, *pending[: bool(self._offered)]}:
-            parts[i] = supplier.supply(parts[i], self._folder, self._threads)
+            parts[i] = supplier.supply(parts[i], self.folder, self._threads)
         self.is_behind = any(not parts[i].vectors for i in fresh)
-        return encoded._replace(spare=supplier.spare(parts, self._folder, self._is_erasing)), parts
+        return encoded._replace(spare=supplier.spare(parts, self.folder, self._is_erasing)), parts
 
     def _choose_language(self, script: Script) -> None:
         samples = [part.sample(script) for part in self._parts]
@@ -210,7 +231,7 @@ class Commit:
                 part.segment.verify()  # never copy damage
                 yield from part.records()
 
-        segments = build_segments(records(), self._folder, self.analyzer, self._threads, False)
+        segments = build_segments(records(), self.folder, self.analyzer, self._threads, False)
         self._parts[run] = map(Part, segments)
 
 

@@ -10,7 +10,6 @@ from vicinal.collection.ranking import Ranker
 from vicinal.collection.scoring import Manner
 from vicinal.kernels.compiler import plain
 from vicinal.kernels.weights import bm25_idf
-from vicinal.postings.collecting import EVERYTHING
 from vicinal.text.analyzer import PREFIX, STOP
 
 
@@ -51,11 +50,11 @@ class Explanation:
 def explain(ranker: Ranker, query: str, manner: Manner, number: int) -> Explanation:
     searcher, document = ranker.searcher, ranker.snapshot.document(number)
     passages, shelf = ranker.passages.of(number), searcher.reader.shelf
-    (question,) = ranker.scorer.ask_all([query], None, EVERYTHING, manner)
+    (question,) = ranker.scorer.ask_all([query], None, None, manner)
     listed = np.array(passages)
     shares = searcher.term_scores(question.plan, listed) if question.keyword_share else []
     totals = ranker.scorer.scores(question, listed)
-    best, (allowed, given) = int(totals.argmax()), question.scope
+    best, (allowed, given) = int(totals.argmax()), ranker.scorer.scope_of(question)
     is_admitted = (not len(allowed) or allowed[number]) and (not len(given) or passages[0] in given)
     score = float(totals[best]) if np.isfinite(totals[best]) else 0.0
     terms = tuple(

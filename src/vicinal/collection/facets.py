@@ -8,12 +8,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from vicinal.collection.columns import Key
+from vicinal.collection.conditions import Condition
 from vicinal.collection.ranking import Ranker
 from vicinal.collection.scoring import Manner
-from vicinal.kernels.pinning import Pinned
 from vicinal.kernels.topk import NO_KEY, split_keys
 from vicinal.kernels.types import Mask
-from vicinal.postings.collecting import Scope
 
 #: By meaning every document is a hit, so only these many count.
 NEAREST = 200
@@ -29,13 +28,13 @@ class Facets(NamedTuple):
 def count_facets(
     ranker: Ranker,
     query: str,
-    scope: Pinned[Scope],
+    condition: Condition | None,
     manner: Manner,
     fields: Iterable[str] | None,
     most: int,
 ) -> Facets:
     parts, bases = ranker.snapshot.parts, ranker.snapshot.bases
-    masks = np.split(_matching(ranker, query, scope, manner), bases[1:-1]) if parts else []
+    masks = np.split(_matching(ranker, query, condition, manner), bases[1:-1]) if parts else []
     if fields is None:
         fields = list(dict.fromkeys(f for part in parts for f in part.segment.columns.repeating))
         fields = fields[:_MOST_FIELDS]
@@ -49,16 +48,17 @@ def count_facets(
     return Facets(sum(int(mask.sum()) for mask in masks), found)
 
 
-def _matching(ranker: Ranker, query: str, scope: Pinned[Scope], manner: Manner) -> Mask:
+def _matching(ranker: Ranker, query: str, condition: Condition | None, manner: Manner) -> Mask:
     """With no query, all that the filter allows."""
     size, passages = ranker.snapshot.size, ranker.passages
     mask = np.zeros(passages.documents, np.bool_)
     if query.strip():
         depth = size if manner.mode == "keyword" else min(size, NEAREST)
-        keys = ranker.keys_for([query], depth or 1, scope, manner)[0]
+        keys = ranker.keys_for([query], depth or 1, condition, manner)[0]
         mask[passages.owners_of(split_keys(keys[keys != NO_KEY])[0])] = True
         return mask
-    live, allowed = ranker.snapshot.live_numbers(), passages.passage_mask(scope.records[0])
+    (scope,) = ranker.scorer.scopes.filtered(condition).records
+    live, allowed = ranker.snapshot.live_numbers(), passages.passage_mask(scope)
     if allowed is not None:
         live = np.intersect1d(live, passages.owners_of(np.flatnonzero(allowed)))
     mask[live] = True

@@ -22,14 +22,16 @@ _TERMS_SHARE = 0.3  # of the expanded query's weight
 
 
 def example_weights(scores: F32) -> F32:
+    """For a row of scores of each query."""
     scores = np.maximum(scores, 0)
-    return (scores / (scores.max(initial=0) or 1)) ** _SHARPNESS
+    shares = scores / np.where(scores[:, :1], scores[:, :1], 1)
+    return np.asarray(shares**_SHARPNESS, np.float32)
 
 
-def moved(vector: F32, examples: F32, weights: F32) -> F32:
-    """A query's vector, moved towards those of its examples (Rocchio, 1971)."""
-    centre = unit_rows((weights @ examples)[None])
-    return unit_rows(vector + _VECTOR_WEIGHT * centre).reshape(-1)
+def moved(vectors: F32, examples: F32, weights: F32) -> F32:
+    """Each query's vector, moved towards those of its examples (Rocchio, 1971)."""
+    centres = unit_rows((weights[:, None] @ examples)[:, 0])
+    return unit_rows(vectors + _VECTOR_WEIGHT * centres)
 
 
 def expanded(plan: Plan, texts: Iterable[str], weights: F32, searcher: Searcher) -> Plan:

@@ -16,7 +16,7 @@ from vicinal.kernels.types import F32
 from vicinal.mapping.products import Panel, multiply
 from vicinal.mapping.topics import Topic, topics_of
 from vicinal.postings.reading import Reader
-from vicinal.store.files import FileEntry, read_file
+from vicinal.store.files import FileEntry, StoredFile
 from vicinal.store.folders import Folder
 from vicinal.utf8 import decode, encode
 
@@ -25,16 +25,13 @@ LSI = "lsi"
 DIMENSIONS = 192
 
 
-class Model:
-    def __init__(self, folder: Folder, entry: FileEntry) -> None:
-        self.entry, self._file = entry, read_file(folder, entry)
-
+class Model(StoredFile):
     @cached_property
     def _parts(self) -> tuple[StringSet, F32, F32]:
-        terms, idf = self._file.string_set("terms"), self._file.array("idf", np.float32)
-        columns = self._file.array("columns", np.float32, 2)
+        terms, idf = self.file.string_set("terms"), self.file.array("idf", np.float32)
+        columns = self.file.array("columns", np.float32, 2)
         is_sound = terms.strings.size == len(idf) == len(columns) and columns.shape[1] <= DIMENSIONS
-        self._file.require(is_sound, "its parts differ in length")
+        self.file.require(is_sound, "its parts differ in length")
         return terms, idf, columns
 
     def map_terms(self, counts: Mapping[str, float]) -> F32:
@@ -58,7 +55,7 @@ class Model:
             words = (part.segment.index.word_for(term) for part in parts)
             return decode(next(filter(None, words), term))
 
-        return topics_of(self._file.array("values", np.float64), columns, word, n_topics, n_terms)
+        return topics_of(self.file.array("values", np.float64), columns, word, n_topics, n_terms)
 
     def _map(self, counts: Rows, threads: int) -> F32:
         _, idf, columns = self._parts

@@ -9,7 +9,7 @@ import numpy as np
 from vicinal.kernels.strings import Strings, pack
 from vicinal.kernels.types import I64
 from vicinal.store.arrays import parsing, prefixed
-from vicinal.store.files import FileEntry, read_file, verify_file, write_file
+from vicinal.store.files import StoredFile, verify_file, write_file
 from vicinal.store.folders import Folder
 from vicinal.utf8 import decode, encode
 
@@ -24,10 +24,7 @@ class Seen(NamedTuple):
     documents: int  # -1 unless all of it was read
 
 
-class Ledger:
-    def __init__(self, folder: Folder, entry: FileEntry) -> None:
-        self.entry, self._file = entry, read_file(folder, entry)
-
+class Ledger(StoredFile):
     @classmethod
     def write(cls, folder: Folder, files: Mapping[str, Seen]) -> "Ledger":
         facts = np.array(list(files.values()), np.int64).reshape(-1, len(Seen._fields))
@@ -37,7 +34,7 @@ class Ledger:
     def files(self) -> dict[str, Seen]:
         """By name."""
         names, facts = self._parts
-        with parsing(self._file.name):
+        with parsing(self.file.name):
             return dict(
                 zip(map(decode, names.to_list()), map(Seen._make, facts.tolist()), strict=True)
             )
@@ -45,7 +42,7 @@ class Ledger:
     def name_of(self, key: int) -> str | None:
         if (row := self._rows.get(key)) is None:
             return None
-        with parsing(self._file.name):
+        with parsing(self.file.name):
             return decode(self._parts[0].at(row))
 
     @cached_property
@@ -54,9 +51,9 @@ class Ledger:
 
     @cached_property
     def _parts(self) -> tuple[Strings, I64]:
-        verify_file(self._file, self.entry)  # what it says decides what is deleted
-        names, facts = self._file.strings("names"), self._file.array("facts", np.int64, 2)
-        self._file.require(
+        verify_file(self.file, self.entry)  # what it says decides what is deleted
+        names, facts = self.file.strings("names"), self.file.array("facts", np.int64, 2)
+        self.file.require(
             facts.shape == (names.size, len(Seen._fields)), "its parts differ in length"
         )
         return names, facts

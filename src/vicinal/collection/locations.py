@@ -5,6 +5,7 @@ from pathlib import Path
 
 from vicinal.collection.snapshot import Snapshot
 from vicinal.errors import InputError, StoreError, describe
+from vicinal.store.files import sweep
 from vicinal.store.folders import HOUSEKEEPING, MANIFEST, DiskFolder, PathLike, sync_folder
 
 
@@ -46,6 +47,7 @@ def discard_if_empty(path: PathLike) -> None:
     folder = open_folder(path)
     with folder.lock():
         if not Snapshot.load(folder).parts:
+            sweep(folder, [])
             for name in HOUSEKEEPING:
                 folder.remove(name)
 

@@ -9,7 +9,6 @@ import numpy as np
 
 from vicinal.collection.encoded import Encoded
 from vicinal.collection.latent import Latent
-from vicinal.collection.semantics import NO_VECTORS
 from vicinal.collection.snapshot import Snapshot
 from vicinal.collection.space import Space
 from vicinal.errors import InputError
@@ -30,13 +29,10 @@ _LONE_CLOSENESS = 0.5  # what the best passage by words is taken to have, if it 
 
 
 class Meaning:
-    def __init__(self, snapshot: Snapshot, searcher: Searcher) -> None:
-        if not snapshot.semantics:
-            raise InputError(NO_VECTORS)
-        self._semantics, self._searcher = snapshot.semantics, searcher
+    def __init__(self, snapshot: Snapshot, searcher: Searcher, space: Space) -> None:
+        self._semantics, self._searcher, self.space = snapshot.semantics, searcher, space
         self._card = self._semantics.model if isinstance(self._semantics, Encoded) else None
         self.baseline = self._card.baseline if self._card else 0
-        self.space = Space(snapshot.parts, self._semantics.dimensions)
         if snapshot.pending:
             logging.getLogger("vicinal").warning(
                 "%s passages have no vectors yet, and are found only by their words.",

@@ -1,35 +1,28 @@
 """Running queries on a snapshot."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 
 from vicinal.collection.atlas import Atlas
-from vicinal.collection.conditions import Condition, from_dict, select
+from vicinal.collection.conditions import Condition
 from vicinal.collection.encoded import OWN
-from vicinal.collection.expressions import from_text
 from vicinal.collection.latent import Latent
 from vicinal.collection.listing import Lister
+from vicinal.collection.reranking import Reranking
 from vicinal.collection.scoring import MODES, Manner, Question, Scorer
 from vicinal.collection.semantics import NO_VECTORS
 from vicinal.collection.snapshot import Snapshot
 from vicinal.errors import InputError, one_of
-from vicinal.kernels.pinning import Pinned
 from vicinal.kernels.strings import bounds_of
 from vicinal.kernels.types import F32, I64
-from vicinal.postings.collecting import EVERYTHING, Scope
+from vicinal.postings.lexicon import Statistics
 from vicinal.postings.passages import Passages
 from vicinal.postings.reading import Reader
 from vicinal.postings.searcher import Searcher
 from vicinal.postings.syntax import without_syntax
-
-Where = Mapping[str, Any] | str | None
-
-_MOST_SCOPES = 16
-_UNLIMITED = Pinned(EVERYTHING)
 
 
 @dataclass(slots=True)
@@ -48,7 +41,7 @@ class Ranked:
 class Ranker:
     """What searching a snapshot needs beyond the snapshot. Safe for many threads."""
 
-    def __init__(self, snapshot: Snapshot) -> None:
+    def __init__(self, snapshot: Snapshot, statistics: Statistics | None = None) -> None:
         self.snapshot = snapshot
         segments = [part.segment for part in snapshot.parts]
         deleted = [
@@ -64,67 +57,56 @@ class Ranker:
             [segment.file.name for segment in segments],
             self.passages.of_all(np.concatenate([firsts[:0], *deleted])),
         )
-        self.searcher = Searcher(reader, self.passages, snapshot.analyzer)
+        self.searcher = Searcher(reader, self.passages, snapshot.analyzer, statistics)
         self.scorer = Scorer(snapshot, self.searcher, self.passages)
         self.lister = Lister(snapshot, self.passages)
-        self._scopes: dict[Condition, Pinned[Scope]] = {}
-
-    def scope(self, where: Where) -> Pinned[Scope]:
-        if where is None:
-            return _UNLIMITED
-        condition = from_text(where) if isinstance(where, str) else from_dict(where)
-        if (scope := self._scopes.get(condition)) is None:
-            segments = [part.segment for part in self.snapshot.parts]
-            masks = [select(condition, segment.columns, segment.size) for segment in segments]
-            scope = self.searcher.scope(np.concatenate([EVERYTHING.documents, *masks]))
-            if len(self._scopes) >= _MOST_SCOPES:
-                self._scopes = {}
-            self._scopes[condition] = scope
-        return scope
 
     def manner(
-        self, mode: str | None, syntax: bool, feedback: bool | None, has_vector: bool = False
+        self,
+        mode: str | None,
+        syntax: bool,
+        feedback: bool | None,
+        has_vector: bool = False,
+        reranking: Reranking | None = None,
     ) -> Manner:
         """What a user asked for, with the defaults filled in."""
         semantics = self.snapshot.semantics
-        if not semantics and (
-            has_vector or (mode is not None and one_of("mode", mode, MODES) != "keyword")
-        ):
-            raise InputError(NO_VECTORS)
         if mode is None:
             is_hybrid = semantics and (has_vector or semantics.name != OWN)
             mode = "hybrid" if is_hybrid else "keyword"
+        if (one_of("mode", mode, MODES) != "keyword" or has_vector) and not semantics:
+            raise InputError(NO_VECTORS)
         if feedback is None:
             feedback = mode == "hybrid" and isinstance(semantics, Latent)
-        return Manner(one_of("mode", mode, MODES), syntax, feedback)
+        return Manner(mode, syntax, feedback, reranking)
 
     def rank(
         self,
         queries: Sequence[str],
         k: int,
-        scope: Pinned[Scope],
+        condition: Condition | None,
         manner: Manner,
         vectors: F32 | None = None,
     ) -> Ranked:
         return self._ranked(
-            self.keys_for(queries, k, scope, manner, vectors), queries, manner.syntax
+            self.keys_for(queries, k, condition, manner, vectors), queries, manner.syntax
         )
 
     def keys_for(
         self,
         queries: Sequence[str],
         k: int,
-        scope: Pinned[Scope],
+        condition: Condition | None,
         manner: Manner,
         vectors: F32 | None = None,
     ) -> I64:
         mode, syntax, feedback, reranking, threads = manner
         depth = min(max(k, reranking.depth), self.snapshot.size or 1) if reranking else k
         if mode == "keyword" and not feedback:
-            keys = self.searcher.top_keys(queries, depth, scope, syntax)
+            keys = self.scorer.keyword_keys(queries, depth, condition, syntax)
         else:
-            questions = self.scorer.ask_all(queries, vectors, scope.records[0], manner)
-            keys = np.array([self.scorer.top_keys(question, depth) for question in questions])
+            questions = self.scorer.ask_all(queries, vectors, condition, manner)
+            keys = self.scorer.top_keys(questions, depth)
         if reranking:
             texts = map(without_syntax, queries) if syntax else queries
             rows = zip(texts, keys, strict=True)
@@ -139,7 +121,7 @@ class Ranker:
 
     def answer(self, question: Question, k: int) -> Ranked:
         """For a question that has no words to highlight."""
-        return self._ranked(self.scorer.top_keys(question, k)[None], [""], False)
+        return self._ranked(self.scorer.top_keys([question], k), [""], False)
 
     def _ranked(self, keys: I64, queries: Sequence[str], syntax: bool) -> Ranked:
         return Ranked(self, queries, syntax, keys, *self.lister.ids_and_scores(keys))

@@ -24,7 +24,9 @@ class Reranking(NamedTuple):
     depth: int
 
     @classmethod
-    def of(cls, model: "PathLike | Reranker", depth: int | None, k: int) -> "Reranking":
+    def of(cls, model: Rerank, depth: int | None, k: int) -> "Reranking | None":
+        if model is None:
+            return None
         from vicinal.neural import Reranker
 
         depth = max(k, DEPTH) if depth is None else positive("rerank_depth", depth)

@@ -1,21 +1,26 @@
 """The modes of search: how keywords, meaning and feedback make a passage's score."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
 from vicinal.collection import feedback
+from vicinal.collection.conditions import Condition
 from vicinal.collection.meaning import Meaning
 from vicinal.collection.reranking import Reranking
+from vicinal.collection.scopes import Scopes
+from vicinal.collection.semantics import NO_VECTORS
 from vicinal.collection.snapshot import Snapshot
+from vicinal.collection.space import Space
+from vicinal.errors import InputError
 from vicinal.kernels.distances import unit_rows
 from vicinal.kernels.topk import NO_KEY, split_keys
 from vicinal.kernels.types import F32, I64
 from vicinal.postings.collecting import Scope, top_keys_of
 from vicinal.postings.passages import Passages
-from vicinal.postings.plans import Plan, plan_query
+from vicinal.postings.plans import NO_PLAN, Plan, plan_query
 from vicinal.postings.searcher import Searcher
 
 MODES = ("keyword", "semantic", "hybrid")
@@ -37,65 +42,84 @@ class Question(NamedTuple):
     """A query, ready. A passage gets `keyword_share × BM25 + meaning_share × closeness`."""
 
     plan: Plan
-    scope: Scope
+    condition: Condition | None = None
     vector: F32 | None = None
     keyword_share: float = 1
     meaning_share: float = 0
     lone_share: float = 0  # if any, the keyword share of a passage that has no vector
+    without: int | None = None  # a document that must not be a hit
 
 
 class Scorer:
     def __init__(self, snapshot: Snapshot, searcher: Searcher, passages: Passages) -> None:
         self._snapshot, self._searcher, self._passages = snapshot, searcher, passages
+        self.scopes = Scopes(snapshot, searcher)
 
     @cached_property
     def meaning(self) -> Meaning:
-        return Meaning(self._snapshot, self._searcher)
+        if not (semantics := self._snapshot.semantics):
+            raise InputError(NO_VECTORS)
+        space = Space(self._snapshot.parts, semantics.dimensions)
+        return Meaning(self._snapshot, self._searcher, space)
 
     def ask_all(
-        self, queries: Sequence[str], vectors: F32 | None, scope: Scope, manner: Manner
-    ) -> Iterator[Question]:
+        self,
+        queries: Sequence[str],
+        vectors: F32 | None,
+        condition: Condition | None,
+        manner: Manner,
+    ) -> list[Question]:
+        """Each step is taken for all the queries at once, as a cluster's answers are slow."""
         plans = [plan_query(query, manner.syntax, self._searcher.analyzer) for query in queries]
-        if vectors is None and manner.mode != "keyword":
+        questions = [Question(plan, condition) for plan in plans]
+        if manner.mode == "keyword":
+            return self._expanded(questions) if manner.feedback else questions
+        if vectors is None:
             vectors = self.meaning.of_queries(queries, plans, manner.syntax, manner.threads)
-        for number, plan in enumerate(plans):
-            question = Question(plan, self._searcher.constrain(plan, scope))
-            if vectors is None or manner.mode == "keyword":
-                yield self._expanded(question) if manner.feedback else question
-            else:
-                yield self._with_meaning(question, vectors[number], manner)
-
-    def _expanded(self, question: Question) -> Question:
-        examples, weights, _ = self._examples(question)
-        texts = ("\n".join(self.titled(passage)) for passage in examples.tolist())
-        return question._replace(
-            plan=feedback.expanded(question.plan, texts, weights, self._searcher)
-        )
-
-    def _with_meaning(self, question: Question, vector: F32, manner: Manner) -> Question:
-        plan, scope, *_ = question
         if manner.mode == "semantic":
-            question = Question(plan, scope, vector, 0, 1)
+            questions = [
+                Question(p, condition, v, 0, 1) for p, v in zip(plans, vectors, strict=True)
+            ]
             if not manner.feedback:
-                return question
-        examples, weights, best = self._examples(question)
+                return questions
+        examples, scores = self._examples(questions)
         if manner.feedback:
-            vector = feedback.moved(vector, self.meaning.space.vectors_of(examples), weights)
+            found = self.meaning.space.vectors_of(examples.ravel()).reshape(*examples.shape, -1)
+            vectors = feedback.moved(vectors, found, feedback.example_weights(scores))
         if manner.mode == "semantic":
-            return question._replace(vector=vector)
-        return Question(plan, scope, vector, *self.meaning.shares(plan, best))
+            return [q._replace(vector=v) for q, v in zip(questions, vectors, strict=True)]
+        return [
+            Question(plan, condition, vector, *self.meaning.shares(plan, best))
+            for plan, vector, best in zip(plans, vectors, scores[:, 0].tolist(), strict=True)
+        ]
 
-    def ask_like(self, document: int, scope: Scope) -> Question:
+    def _expanded(self, questions: list[Question]) -> list[Question]:
+        def expanded(question: Question, examples: I64, weights: F32) -> Question:
+            texts = ("\n".join(self.titled(passage)) for passage in examples[weights > 0].tolist())
+            plan = feedback.expanded(question.plan, texts, weights[weights > 0], self._searcher)
+            return question._replace(plan=plan)
+
+        examples, scores = self._examples(questions)
+        return list(map(expanded, questions, examples, feedback.example_weights(scores)))
+
+    def _examples(self, questions: list[Question]) -> tuple[I64, F32]:
+        """The passages and scores of each one's first hits; and zeros, where it has too few."""
+        keys = self.top_keys(questions, feedback.EXAMPLES)
+        passages, scores = split_keys(keys)
+        passages[keys == NO_KEY] = scores[keys == NO_KEY] = 0
+        return passages, scores
+
+    def ask_like(self, document: int, condition: Condition | None) -> Question:
         """For the other documents that are most like this one."""
-        allowed = self._passages.mask(scope)
-        allowed[document] = False
-        scope, plan = scope._replace(documents=allowed), Plan({}, [], [])
+        question = Question(NO_PLAN, condition, without=document)
         if self._snapshot.semantics:
-            return Question(plan, scope, self.vectors_of(np.array([document]))[0], 0, 1)
+            vector = self.vectors_of(np.array([document]))[0]
+            return question._replace(vector=vector, keyword_share=0, meaning_share=1)
         found = self._snapshot.document(document)
         texts, weights = [f"{found.title}\n{found.text}"], np.ones(1, np.float32)
-        terms = feedback.heaviest_terms(texts, weights, self._searcher)
-        return Question(plan._replace(terms=terms), scope)
+        return question._replace(
+            plan=Plan(feedback.heaviest_terms(texts, weights, self._searcher), [], [])
+        )
 
     def vectors_of(self, documents: I64) -> F32:
         """The unit mean of each one's passages."""
@@ -106,13 +130,29 @@ class Scorer:
             vectors = np.add.reduceat(vectors, firsts)
         return unit_rows(vectors)
 
-    def top_keys(self, question: Question, k: int) -> I64:
-        """`k` keys, best first.
+    def keyword_keys(
+        self, queries: Sequence[str], k: int, condition: Condition | None, syntax: bool
+    ) -> I64:
+        """`top_keys` by words alone, which needs no questions."""
+        return self._searcher.top_keys(queries, k, self.scopes.filtered(condition), syntax)
 
-        This is Fagin's threshold algorithm. It scores the best by meaning and the best by words,
+    def top_keys(self, questions: Sequence[Question], k: int) -> I64:
+        """For each a row of `k` keys, best first."""
+        return np.array([self._top_keys(question, k) for question in questions])
+
+    def scope_of(self, question: Question) -> Scope:
+        scope = self.scopes.constrained(question.condition, question.plan)
+        if question.without is None:
+            return scope
+        (allowed := self._passages.mask(scope))[question.without] = False
+        return scope._replace(documents=allowed)
+
+    def _top_keys(self, question: Question, k: int) -> I64:
+        """This is Fagin's threshold algorithm. It scores the best by meaning and the best by words,
         and goes deeper into the latter until no other passage could beat the k-th.
         """
-        plan, scope, vector, keyword_share, meaning_share, _ = question
+        plan, _, vector, keyword_share, meaning_share, *_ = question
+        scope = self.scope_of(question)
         if vector is None:
             return self._searcher.run_plan(plan, k, scope)
         near, depth = self._nearest(vector, k, scope), k
@@ -131,7 +171,7 @@ class Scorer:
 
     def scores(self, question: Question, ascending: I64) -> F32:
         """The scores of some passages, or -inf for one that is no hit."""
-        plan, _, vector, keyword_share, meaning_share, lone_share = question
+        plan, _, vector, keyword_share, meaning_share, lone_share, _ = question
         if vector is None:
             return self._searcher.scores(plan, ascending)
         cosines = self.meaning.space.cosines(vector, ascending)
@@ -157,12 +197,6 @@ class Scorer:
         """The best passages by words alone, and their scores."""
         keys = self._searcher.run_plan(plan, k, scope)
         return split_keys(keys[keys != NO_KEY])
-
-    def _examples(self, question: Question) -> tuple[I64, F32, float]:
-        """The first hits' passages, how much each counts as an example, and the best score."""
-        keys = self.top_keys(question, feedback.EXAMPLES)
-        passages, scores = split_keys(keys[keys != NO_KEY])
-        return passages, feedback.example_weights(scores), float(scores.max(initial=0))
 
     def titled(self, passage: int) -> tuple[str, str]:
         """Its document's title, and its text."""

@@ -15,8 +15,9 @@ from vicinal.collection.facets import Facets, count_facets
 from vicinal.collection.given import directions
 from vicinal.collection.hits import Hits
 from vicinal.collection.latent import Latent
-from vicinal.collection.ranking import Ranker, Where
+from vicinal.collection.ranking import Ranker
 from vicinal.collection.reranking import Rerank, Reranking
+from vicinal.collection.scopes import Where, condition_of
 from vicinal.collection.scoring import Question
 from vicinal.collection.semantics import NO_VECTORS
 from vicinal.collection.snapshot import Snapshot
@@ -24,7 +25,7 @@ from vicinal.errors import InputError, describe, iterable, positive, strings
 from vicinal.kernels.threads import map_threads, row_slices, thread_count
 from vicinal.kernels.types import F32
 from vicinal.mapping.topics import Topic
-from vicinal.postings.plans import Plan, plan_query
+from vicinal.postings.plans import NO_PLAN, plan_query
 from vicinal.store.folders import Folder
 from vicinal.text.analyzer import Analyzer
 from vicinal.utf8 import decode
@@ -38,6 +39,9 @@ _BYTES_PER_TASK = 4 << 20  # of results
 
 class Searchable:
     """Each read sees the latest commit."""
+
+    #: Whether a search waits for other processes.
+    is_sharded = False
 
     def __init__(self, folder: Folder) -> None:
         self._folder = folder
@@ -67,11 +71,10 @@ class Searchable:
         """
         _check_query(query)
         ranker, k = self._prepare(k)
-        manner = ranker.manner(mode, syntax, feedback, vector is not None)
-        if rerank is not None:
-            manner = manner._replace(reranking=Reranking.of(rerank, rerank_depth, k))
+        reranking = Reranking.of(rerank, rerank_depth, k)
+        manner = ranker.manner(mode, syntax, feedback, vector is not None, reranking)
         vectors = None if vector is None else _directions(ranker, vector, 1)
-        return Hits(ranker.rank((query,), k, ranker.scope(where), manner, vectors), 0)
+        return Hits(ranker.rank((query,), k, condition_of(where), manner, vectors), 0)
 
     def search_many(
         self,
@@ -92,10 +95,9 @@ class Searchable:
         for query in listed:
             _check_query(query)
         ranker, k = self._prepare(k)
-        scope, threads = ranker.scope(where), thread_count(threads)
-        manner = ranker.manner(mode, syntax, feedback, vectors is not None)
-        if rerank is not None:
-            manner = manner._replace(reranking=Reranking.of(rerank, rerank_depth, k))
+        condition, threads = condition_of(where), thread_count(threads)
+        reranking = Reranking.of(rerank, rerank_depth, k)
+        manner = ranker.manner(mode, syntax, feedback, vectors is not None, reranking)
         given = None if vectors is None or not listed else _directions(ranker, vectors, len(listed))
         is_quick = manner.mode == "keyword" and not manner.reranking
         most = _QUERIES_PER_TASK if is_quick else _VECTOR_QUERIES_PER_TASK
@@ -106,7 +108,7 @@ class Searchable:
 
         def run(rows: slice) -> list[Hits]:
             ranked = ranker.rank(
-                listed[rows], k, scope, manner, None if given is None else given[rows]
+                listed[rows], k, condition, manner, None if given is None else given[rows]
             )
             return [Hits(ranked, row) for row in range(len(ranked.queries))]
 
@@ -115,14 +117,14 @@ class Searchable:
     def similar(self, id: str | int, k: int = 10, where: Where = None) -> Hits:
         """The `k` other documents most like one: by its vector, or else by its heaviest terms."""
         ranker, k = self._prepare(k)
-        question = ranker.scorer.ask_like(_number(ranker, id), ranker.scope(where).records[0])
+        question = ranker.scorer.ask_like(_number(ranker, id), condition_of(where))
         return Hits(ranker.answer(question, k), 0)
 
     def search_vector(self, vector: Any, k: int = 10, where: Where = None) -> Hits:
         """The `k` documents whose vectors have the highest cosine with this one."""
         ranker, k = self._prepare(k)
-        scope, (direction,) = ranker.scope(where).records[0], _directions(ranker, vector, 1)
-        return Hits(ranker.answer(Question(Plan({}, [], []), scope, direction, 0, 1), k), 0)
+        condition, (direction,) = condition_of(where), _directions(ranker, vector, 1)
+        return Hits(ranker.answer(Question(NO_PLAN, condition, direction, 0, 1), k), 0)
 
     def embed(self, text: str) -> F32:
         """A query's unit vector, or zeros if it has no usable word. Refitting LSI changes it."""
@@ -206,8 +208,8 @@ class Searchable:
         """
         _check_query(query)
         ranker, named = self._ranker(), None if fields is None else strings("fields", fields)
-        scope, manner = ranker.scope(where), ranker.manner(mode, syntax, None)
-        return count_facets(ranker, query, scope, manner, named, positive("most", most))
+        condition, manner = condition_of(where), ranker.manner(mode, syntax, None)
+        return count_facets(ranker, query, condition, manner, named, positive("most", most))
 
     def map(self, ids: Iterable[str | int] | None = None) -> list[Point]:
         """Where these documents, or else a sample, lie on a flat map of the vectors."""
@@ -263,8 +265,11 @@ class Searchable:
     def _ranker(self) -> Ranker:
         snapshot, ranker = self._snapshot(), self._last_ranker
         if ranker is None or ranker.snapshot is not snapshot:
-            ranker = self._last_ranker = Ranker(snapshot)
+            ranker = self._last_ranker = self._new_ranker(snapshot)
         return ranker
+
+    def _new_ranker(self, snapshot: Snapshot) -> Ranker:
+        return Ranker(snapshot)
 
     def _prepare(self, k: int) -> tuple[Ranker, int]:
         ranker = self._ranker()

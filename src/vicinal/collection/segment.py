@@ -14,7 +14,7 @@ from vicinal.kernels.strings import Strings
 from vicinal.kernels.types import I64, U32, Mask
 from vicinal.postings.index import Index
 from vicinal.store.arrays import parsing
-from vicinal.store.files import FileEntry, read_file, verify_file, write_file
+from vicinal.store.files import FileEntry, StoredFile, read_file, verify_file, write_file
 from vicinal.store.folders import Folder
 from vicinal.store.records import Records
 from vicinal.text.characters import Script
@@ -22,10 +22,10 @@ from vicinal.text.spellings import Spellings
 from vicinal.utf8 import decode
 
 
-class Segment:
+class Segment(StoredFile):
     def __init__(self, folder: Folder, entry: FileEntry) -> None:
-        self.entry = entry
-        self.file = file = read_file(folder, entry)
+        super().__init__(folder, entry)
+        file = self.file
         self.ids = file.string_set("ids")
         self.size = self.ids.strings.size
         self._texts = Records(file, "texts", 2 * self.size)  # each title, and then its text

@@ -1,7 +1,7 @@
 """Giving segments their vectors from a model or a user, and never encoding a text twice."""
 
-from collections.abc import Iterator, Sequence
-from itertools import compress
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, compress
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -62,16 +62,20 @@ class Supplier:
 
     def encode_if_little(self, parts: Sequence[Part], threads: int) -> None:
         """The model is loaded even for much, so that a commit fails where it would fail later."""
-        lacking, size = dict[int, Lacking](), 0
-        for passage in (passage for part in parts for passage in self.lacking(part)):
-            lacking[passage[0]] = passage
-            if (size := size + len(passage[1]) + len(passage[2])) > AT_ONCE:
-                break
-        if lacking and self._encoded.model:
+        first = next(batches(chain.from_iterable(map(self.lacking, parts))), [])
+        if first and self._encoded.model:
             encoder = self._encoded.encoder()
-            if size <= AT_ONCE:
-                self._made.append(made := encode(encoder, list(lacking.values()), threads))
-                self._stock.add([made])
+            if sum(map(_size, first)) <= AT_ONCE:
+                self._keep(
+                    encode(encoder, list({each[0]: each for each in first}.values()), threads)
+                )
+
+    def complete(self, part: Part, folder: Folder, threads: int) -> Part:
+        """With its vectors, however long a model takes to make them."""
+        encoder = self._encoded.encoder()
+        made = [encode(encoder, batch, threads) for batch in batches(self.lacking(part))]
+        self._keep(Keyed.join(made, self._encoded.dimensions))
+        return self.supply(part, folder, threads)
 
     def supply(self, part: Part, folder: Folder, threads: int) -> Part:
         """With its vectors, if they are all at hand."""
@@ -101,6 +105,10 @@ class Supplier:
         kept = [file for file in self._files if file not in owned and is_needed(file.keyed)]
         return (*kept, *(Vectors.write_spare(folder, each) for each in filter(is_needed, made)))
 
+    def _keep(self, made: Keyed) -> None:
+        self._made.append(made)
+        self._stock.add([made])
+
     def _digests(self, part: Part) -> I64:
         return digests_in(part.segment, not self._encoded.model)
 
@@ -112,6 +120,22 @@ class Supplier:
             part.live_passages() & (digests != BLANK) & ~self._stock.has(digests)
         )
         return np.sort(wanted[np.unique(digests[wanted], return_index=True)[1]])
+
+
+def batches(passages: Iterable[Lacking]) -> Iterator[list[Lacking]]:
+    """Each but the last has just over `AT_ONCE` bytes."""
+    batch, size = [], 0
+    for passage in passages:
+        batch.append(passage)
+        if (size := size + _size(passage)) > AT_ONCE:
+            yield batch
+            batch, size = [], 0
+    if batch:
+        yield batch
+
+
+def _size(passage: Lacking) -> int:
+    return len(passage[1]) + len(passage[2])
 
 
 def encode(encoder: "Encoder", passages: Sequence[Lacking], threads: int) -> Keyed:

@@ -10,7 +10,7 @@ from vicinal.kernels.strings import bounds_of
 from vicinal.kernels.types import F32, I64
 from vicinal.neighbors import Flat, Graph
 from vicinal.store.arrays import Arrays
-from vicinal.store.files import FileEntry, read_file, verify_file, write_file
+from vicinal.store.files import FileEntry, StoredFile, verify_file, write_file
 from vicinal.store.folders import Folder
 
 #: Fewer vectors than this are scanned in a fifth of a millisecond, so a graph would not pay.
@@ -64,9 +64,9 @@ class Stored(NamedTuple):
     firsts: I64  # as in `Keyed`
 
 
-class Vectors:
+class Vectors(StoredFile):
     def __init__(self, folder: Folder, entry: FileEntry) -> None:
-        self.entry, self._file = entry, read_file(folder, entry)
+        super().__init__(folder, entry)
         self._stored: Stored | None = None
         self._is_verified = False
 
@@ -88,7 +88,7 @@ class Vectors:
 
     @cached_property
     def keyed(self) -> Keyed:
-        file = self._file
+        file = self.file
         digests, firsts, order = (file.array(n, np.int64) for n in ("digests", "firsts", "order"))
         vectors = file.array("vectors", np.float32, 2)
         file.require(
@@ -102,13 +102,13 @@ class Vectors:
 
     def verify(self, dimensions: int) -> None:
         if not self._is_verified:
-            verify_file(self._file, self.entry)
-            self._file.require(self.keyed.vectors.shape[1] >= dimensions, "its vectors are short")
+            verify_file(self.file, self.entry)
+            self.file.require(self.keyed.vectors.shape[1] >= dimensions, "its vectors are short")
             self._is_verified = True
 
     def read(self, passages: int, dimensions: int) -> Stored:
         if self._stored is None:
-            file = self._file
+            file = self.file
             index = (Graph if file.notes.get("kind") == "Graph" else Flat).from_file(file)
             vectors, blank = file.array("vectors", np.float32, 2), file.array("blank", np.int64)
             firsts = self.keyed.firsts if "digests" in file else np.arange(passages + 1)

@@ -40,6 +40,12 @@ class Tally:
         self.occurrences[numbers] += occurrences
         return numbers
 
+    def joined(self, other: "Tally") -> "Tally":
+        both = Tally()
+        for tally in (self, other):
+            both.add(tally._terms.strings.spans, tally.df, tally.occurrences)
+        return both
+
     def vocabulary(self, low: float, high: float, most: int | None, by: I64) -> Vocabulary:
         """The terms whose df is from `low` to `high`; of those, the `most` that lead `by`."""
         spans = self._terms.strings.spans

@@ -1,6 +1,7 @@
 """`Vectorizer`: texts to weighted sparse vectors, as a scikit-learn transformer."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from copy import copy
 from functools import cached_property
 from itertools import islice
 from typing import Any, Self
@@ -12,12 +13,14 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
 from vicinal.errors import DocumentError, InputError, describe, number, positive
-from vicinal.features.counting import IGNORED, Tally, count_terms, frequencies
+from vicinal.features.census import Census, Counted, take_census, take_spread_census
+from vicinal.features.counting import IGNORED, count_terms
 from vicinal.features.recipes import Recipe, make_recipe
-from vicinal.features.tokenising import Batch, Tokeniser, checked_documents
+from vicinal.features.tokenising import Tokeniser, checked_documents
 from vicinal.features.weighting import IDF, Weighting
 from vicinal.kernels.hashing import StringSet, find_strings, number_strings
 from vicinal.kernels.rows import Rows, stack
+from vicinal.kernels.spread import Spread
 from vicinal.kernels.strings import pack
 from vicinal.kernels.types import I64, U32, Floats
 from vicinal.lazy import Repeatable
@@ -74,8 +77,9 @@ class Vectorizer(TransformerMixin, BaseEstimator, Saveable, auto_wrap_output_key
         self._fit(documents, is_wanted=False)
         return self
 
-    def fit_transform(self, documents: Documents, y: object = None) -> sparse.csr_matrix:
-        return self._matrix(self._fit(documents, is_wanted=True))
+    def fit_transform(self, documents: Documents, y: object = None) -> Any:
+        parts = self._fit(documents, is_wanted=True)
+        return self.transform(documents) if isinstance(documents, Spread) else self._matrix(parts)
 
     def with_weights(self, idf: Mapping[str, float]) -> Self:
         """In place of fitting, take the terms, in the order of their columns, and their IDF."""
@@ -87,8 +91,11 @@ class Vectorizer(TransformerMixin, BaseEstimator, Saveable, auto_wrap_output_key
         self.df_, self.n_documents_ = np.zeros(len(idf), np.int64), 0
         return self
 
-    def transform(self, documents: Documents) -> sparse.csr_matrix:
+    def transform(self, documents: Documents) -> Any:
+        """A CSR matrix; or for the partitions of a cluster, partitions of such matrices."""
         check_is_fitted(self)
+        if isinstance(documents, Spread):
+            return documents.map(copy(self).transform)
         parts = []
         for batch in Tokeniser(self._recipe, self.analyzer_).batches(documents):
             columns = np.where(
@@ -149,12 +156,25 @@ class Vectorizer(TransformerMixin, BaseEstimator, Saveable, auto_wrap_output_key
         return np.array(list(map(decode, self._terms.strings.to_list())), object)
 
     def _fit(self, documents: Documents, is_wanted: bool) -> list[Rows]:
-        recipe, tally, kept = self._make_recipe(), Tally(), list[tuple[U32, U32, I64]]()
-        tokeniser, count = Tokeniser(recipe, self._make_analyzer()), 0
-        for batch in tokeniser.batches(documents):
-            numbers, count = _count_in(batch, tally), count + len(batch.bounds) - 1
-            if is_wanted or recipe.scale == "min-max":
-                kept.append((batch.tokens, batch.bounds, numbers))
+        recipe, analyzer, kept = self._make_recipe(), self._make_analyzer(), list[Counted]()
+        is_min_max = recipe.scale == "min-max"
+        if isinstance(documents, Spread):
+            self._learn(recipe, take_spread_census(recipe, analyzer, documents))
+            if is_min_max:
+                self._fit_min_max(self.transform(documents).map(_extent_of))
+            return []
+        census = take_census(recipe, analyzer, documents, kept if is_wanted or is_min_max else None)
+        columns = np.append(self._learn(recipe, census), IGNORED)
+        parts = [self._weigh(tokens, bounds, columns[numbers]) for tokens, bounds, numbers in kept]
+        if is_min_max:
+            self._fit_min_max(_extent(part.values) for part in parts)
+            for part in parts:
+                part.values[:] = (part.values - self._fitted["low"]) / self._fitted["span"]
+        return parts
+
+    def _learn(self, recipe: Recipe, census: Census) -> I64:
+        """Returns the column of each term of the census."""
+        tally, count, analyzer, _ = census
         ranking = tally.occurrences if recipe.ranks_by_count else tally.df
         terms, df, columns = tally.vocabulary(*recipe.df_range(count), recipe.max_features, ranking)
         if not len(df):
@@ -169,13 +189,9 @@ class Vectorizer(TransformerMixin, BaseEstimator, Saveable, auto_wrap_output_key
             idf[idf < recipe.min_idf] = 0
         if recipe.scale == "min-max" and idf.min() < 0:
             raise InputError('scale="min-max" takes no negative weights; set min_idf=0')
-        self._keep(recipe, tokeniser.analyzer, terms, idf, int(tally.occurrences.sum()) / count)
+        self._keep(recipe, analyzer, terms, idf, int(tally.occurrences.sum()) / count)
         self.df_, self.n_documents_ = df, count
-        columns = np.append(columns, IGNORED)
-        parts = [self._weigh(tokens, bounds, columns[numbers]) for tokens, bounds, numbers in kept]
-        if recipe.scale == "min-max":
-            self._fit_min_max(parts)
-        return parts
+        return columns
 
     def _keep(
         self, recipe: Recipe, analyzer: Analyzer, terms: StringSet, idf: Floats, mean_length: float
@@ -186,13 +202,11 @@ class Vectorizer(TransformerMixin, BaseEstimator, Saveable, auto_wrap_output_key
         for stale in ("vocabulary_", "_names"):
             self.__dict__.pop(stale, None)
 
-    def _fit_min_max(self, parts: list[Rows]) -> None:
-        is_full = sum(len(part.values) for part in parts) == self.n_documents_ * len(self.df_)
-        low = min(float(part.values.min()) for part in parts) if is_full else 0.0
-        span = max(float((part.values - low).max(initial=0)) for part in parts) + _MIN_MAX_MARGIN
-        self._fitted |= {"low": low, "span": span}
-        for part in parts:
-            part.values[:] = (part.values - low) / span
+    def _fit_min_max(self, extents: Iterable[tuple[int, float, float]]) -> None:
+        sizes, lows, highs = zip(*extents, strict=True)
+        low = min(lows) if sum(sizes) == self.n_documents_ * len(self.df_) else 0.0
+        span = float(np.array(max(highs), self._recipe.dtype) - low) + _MIN_MAX_MARGIN
+        self._fitted = self._fitted | {"low": low, "span": span}
 
     def _weigh(self, tokens: U32, bounds: U32, columns: I64) -> Rows:
         recipe = self._recipe
@@ -248,10 +262,10 @@ class Vectorizer(TransformerMixin, BaseEstimator, Saveable, auto_wrap_output_key
         )
 
 
-def _count_in(batch: Batch, tally: Tally) -> I64:
-    """Add a batch to a tally. Returns the number there of each of its terms, or -1."""
-    kept, spans = batch.is_kept, batch.terms.strings.spans
-    df, occurrences = frequencies(batch.tokens, batch.bounds, len(kept))
-    numbers = np.full(len(kept), -1)
-    numbers[kept] = tally.add(spans.pick(kept), df[kept], occurrences[kept])
-    return numbers
+def _extent(values: Floats) -> tuple[int, float, float]:
+    """How many there are, the least and the greatest."""
+    return len(values), float(values.min(initial=np.inf)), float(values.max(initial=0))
+
+
+def _extent_of(matrix: sparse.csr_matrix) -> tuple[int, float, float]:
+    return _extent(matrix.data)

@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING
 from vicinal.lazy import lazy_names
 
 if TYPE_CHECKING:
-    from vicinal.ingest.syncing import Outcome, forget, sync
+    from vicinal.ingest.run import Outcome
+    from vicinal.ingest.syncing import forget, sync
 
 __all__ = ["Outcome", "forget", "sync"]
 

@@ -1,22 +1,22 @@
-"""Which file each document of a snapshot came from."""
+"""Which file each document of some segments came from."""
 
 from collections import Counter
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from functools import cached_property
 from itertools import compress
 
 import numpy as np
 
 from vicinal.collection.documents import Record
-from vicinal.collection.snapshot import Snapshot
+from vicinal.collection.segment import Part
 from vicinal.kernels.hashing import find_strings
 from vicinal.kernels.strings import Strings, pack, take
 from vicinal.kernels.types import I64, Mask
 
 
 class Holdings:
-    def __init__(self, snapshot: Snapshot) -> None:
-        self._parts = [(part, part.live()) for part in snapshot.parts]
+    def __init__(self, parts: Iterable[Part]) -> None:
+        self._parts = [(part, part.live()) for part in parts]
         self._verified = set[int]()
 
     @cached_property

@@ -6,9 +6,10 @@ from typing import NamedTuple
 
 import xxhash
 
-from vicinal.collection.documents import FIELDS, ORIGIN, to_record
+from vicinal.collection.documents import ORIGIN, to_record
 from vicinal.errors import InputError, SourceError
 from vicinal.readers import Options, Reading, read_documents
+from vicinal.readers.pieces import Piece, read_piece
 from vicinal.store.values import value_writer
 
 _PARCEL_SIZE = 1 << 20  # bytes
@@ -32,12 +33,11 @@ class Parcel(NamedTuple):
     def failure(cls, reason: str) -> "Parcel":
         return cls([], [], [(None, reason)], checksum=0)
 
-    def ids(self) -> list[bytes]:
-        return self.fields[::FIELDS]
 
-
-def parcels_of(job: Job, on_progress: Callable[[], None] = lambda: None) -> Iterator[Parcel]:
-    """What goes wrong is not raised, but is in a parcel."""
+def parcels_of(
+    job: Job, on_progress: Callable[[], None] = lambda: None, piece: Piece | None = None
+) -> Iterator[Parcel]:
+    """Of a whole file, or of a piece. What goes wrong is not raised, but is in a parcel."""
     parcel, size, read, checksum, write = Parcel([], [], []), 0, 0, 0, value_writer()
 
     def progress(done: int) -> None:
@@ -54,8 +54,8 @@ def parcels_of(job: Job, on_progress: Callable[[], None] = lambda: None) -> Iter
         None if job.path is None else Path(job.path), job.name, job.options, progress, reject
     )
     try:
-        checksum = checksum_of(job.path, on_progress) if job.path else 0
-        for line, document in read_documents(reading):
+        checksum = checksum_of(job.path, on_progress) if job.path and not piece else 0
+        for line, document in read_piece(reading, piece) if piece else read_documents(reading):
             try:
                 id_, *content, _ = to_record(document, False, write)
             except InputError as error:

@@ -12,7 +12,7 @@ from vicinal.collection.locations import is_collection
 from vicinal.errors import SourceError
 from vicinal.ingest.ignoring import Ignored
 from vicinal.readers import KNOWN_TYPES, is_readable
-from vicinal.store.folders import MANIFEST
+from vicinal.store.folders import MANIFEST, PathLike
 from vicinal.utf8 import legible
 
 STDIN = "-"
@@ -129,7 +129,7 @@ class Found:
 
 
 def find_sources(
-    paths: Iterable[str | os.PathLike[str]],
+    paths: Iterable[PathLike] | PathLike,
     home: Path,
     is_wanted: Callable[[str], bool] = is_readable,
 ) -> Found:
@@ -138,7 +138,8 @@ def find_sources(
     It leaves out what is hidden or ignored by git, links that lead outside, and collections.
     """
     found = Found(os.path.realpath(home), is_wanted=is_wanted)
-    for path in (os.fspath(given) for given in paths):
+    listed = [paths] if isinstance(paths, str | os.PathLike) else paths
+    for path in (os.fspath(given) for given in listed):
         if path == STDIN:
             found.has_stdin = True
         else:

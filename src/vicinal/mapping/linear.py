@@ -1,5 +1,6 @@
 """What the linear mappings share as scikit-learn transformers."""
 
+from copy import copy
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,7 @@ from vicinal.distances.vectors import check_width
 from vicinal.errors import InputError
 from vicinal.kernels.matrices import dense
 from vicinal.kernels.rows import Rows
+from vicinal.kernels.spread import Spread
 from vicinal.kernels.threads import row_slices, thread_count
 from vicinal.kernels.types import F64, Floats
 from vicinal.mapping.contract import Mapper, Mapping, as_input_error
@@ -105,7 +107,11 @@ class LinearMapping(ClassNamePrefixFeaturesOutMixin, VectorMapping):  # type: ig
         """A row for each new coordinate."""
         return self._panel.matrix.T
 
-    def transform(self, X: Any) -> Floats:
+    def transform(self, X: Any) -> Any:
+        """An array; or for the partitions of a cluster, partitions of arrays."""
+        if isinstance(X, Spread):
+            check_is_fitted(self)
+            return X.map(copy(self).set_params(threads=X.threads).transform)
         return self._map(as_matrix(self._checked(X)))
 
     def rounding(self, objects: Objects) -> F64:

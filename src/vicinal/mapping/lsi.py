@@ -1,6 +1,7 @@
 """`LSI`: latent semantic indexing, which is the truncated SVD of uncentred rows."""
 
 from collections.abc import Iterable, Iterator
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
@@ -10,6 +11,7 @@ from sklearn.utils.validation import check_array, check_is_fitted
 
 from vicinal.distances import Distance, Lp
 from vicinal.errors import InputError, describe, number, one_of, positive
+from vicinal.kernels.spread import Spread
 from vicinal.kernels.threads import thread_count
 from vicinal.kernels.types import Floats
 from vicinal.mapping.contract import as_input_error
@@ -39,7 +41,7 @@ class LSI(LinearMapping):
     | `"one-pass"` | also any iterable of matrices | `partial_fit` on each |
 
     `partial_fit` works after any of them. It takes `chunk_size` rows at a time, and before each
-    chunk it multiplies what it has by `decay`.
+    chunk it multiplies what it has by `decay`. `fit` also takes the partitions of a cluster.
     """
 
     contractive_under = "the Euclidean distance"  # as it is an orthogonal projection
@@ -63,8 +65,8 @@ class LSI(LinearMapping):
         with self._fitting():
             return self._keep(self._solve(self._solver(), X))
 
-    def fit_transform(self, X: Any, y: object = None) -> Floats:
-        if _is_stream(X):
+    def fit_transform(self, X: Any, y: object = None) -> Any:
+        if _is_stream(X) and not isinstance(X, Spread):
             raise InputError(
                 "a stream is too long to map at once: fit it, then transform each chunk"
             )
@@ -75,17 +77,13 @@ class LSI(LinearMapping):
         solver, old = self._solver(), self._factors() if self.__sklearn_is_fitted__() else None
         with self._fitting():
             matrix = as_matrix(self._validated(X, reset=old is None))
-            return self._keep(self._fold_in(solver, old, [matrix]))
+            return self._keep(solver.fold_in(self.chunk_size, self.decay, old, [matrix]))
 
     def merge(self, other: "LSI") -> Self:
         """Take in what another model was fitted to, as if it came after this one's rows."""
         if not isinstance(other, LSI):
             raise InputError(f"only an LSI can be merged, not {describe(other)}")
         old, new = self._factors(), other._factors()
-        if len(old.vectors) != len(new.vectors):
-            raise InputError(
-                f"one model has {len(old.vectors)} features, the other {len(new.vectors)}"
-            )
         ours, theirs = (list(getattr(model, "feature_names_in_", ())) for model in (self, other))
         if ours != theirs:
             raise InputError("the two models' features differ in their names or their order")
@@ -135,6 +133,8 @@ class LSI(LinearMapping):
         return Solver(k, passes, self._seed(), thread_count(self.threads))
 
     def _solve(self, solver: Solver, X: Any) -> Factors:
+        if isinstance(X, Spread):
+            return self._solve_spread(solver._replace(threads=X.threads or solver.threads), X)
         if not _is_stream(X):
             X = [X]
         elif self.solver not in ("multi-pass", "one-pass"):
@@ -143,18 +143,23 @@ class LSI(LinearMapping):
             raise InputError('an iterator can be read only once: use solver="one-pass", or a list')
         chunks = _Chunks(self, X)
         if self.solver == "one-pass":
-            return self._fold_in(solver, None, chunks)
+            return solver.fold_in(self.chunk_size, self.decay, None, chunks)
         if self.solver == "lanczos":
             return _lanczos(solver, self._validated(X[0], reset=True))
         is_held = isinstance(X, list) and len(X) == 1
         return solver.solve(list(chunks) if is_held else chunks)
 
-    def _fold_in(self, solver: Solver, old: Factors | None, chunks: Iterable[Matrix]) -> Factors:
-        for part in (part for chunk in chunks for part in parts_of(chunk, self.chunk_size)):
-            new = solver.solve_used_columns(as_type(part, old.vectors.dtype) if old else part)
-            old = solver.merge(old, new, self.decay) if old else new
-        assert old is not None  # a chunk has rows, and a stream has chunks
-        return old
+    def _solve_spread(self, solver: Solver, X: Spread[Any]) -> Factors:
+        if self.solver == "lanczos" or self.decay != 1:
+            raise InputError('on a cluster, the solver cannot be "lanczos", and decay must be 1')
+        chunks = X.flat_map(_checked_alone)
+        if self.solver == "one-pass":
+            factors = chunks.fold(partial(solver.fold_in, self.chunk_size, 1, None), solver.merge)
+        else:
+            factors = solver.solve(chunks.held())
+        self.n_features_in_ = len(factors.vectors)
+        self.__dict__.pop("feature_names_in_", None)
+        return factors
 
     def _factors(self) -> Factors:
         check_is_fitted(self)
@@ -198,9 +203,12 @@ class _Chunks:
             yield as_type(matrix, self._dtype)
         if self._rows not in (None, rows):
             raise InputError(f"the stream gave {self._rows} rows, and then {rows}")
-        if not rows:
-            raise InputError("the stream has no rows")
         self._rows = rows
+
+
+def _checked_alone(chunk: Any) -> list[Matrix]:
+    is_empty = getattr(chunk, "shape", (1,))[0] == 0  # as a filter may leave a partition
+    return [] if is_empty else [as_matrix(LSI()._validated(chunk, reset=True))]
 
 
 def _is_stream(X: object) -> bool:

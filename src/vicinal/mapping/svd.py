@@ -5,9 +5,10 @@ Small Gram matrices stand in for QR wherever their rounding allows, as they are 
 They square the condition number, so each use checks that, and otherwise factors the matrix itself.
 """
 
+import operator
 from collections.abc import Iterable, Iterator
-from functools import partial
-from typing import NamedTuple
+from functools import partial, reduce
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import linalg
@@ -15,13 +16,14 @@ from scipy import linalg
 from vicinal.errors import InputError
 from vicinal.kernels.lanes import LANES
 from vicinal.kernels.rows import Rows
+from vicinal.kernels.spread import Spread
 from vicinal.kernels.threads import row_slices
 from vicinal.kernels.types import Floats
-from vicinal.lazy import Repeatable
 from vicinal.mapping.products import (
     Matrix,
     Panel,
     add_gram_product,
+    as_type,
     column_squares,
     multiply,
     parts_of,
@@ -29,6 +31,7 @@ from vicinal.mapping.products import (
 )
 
 PASSES = 5
+NO_ROWS = "the stream has no rows"
 
 _FEWEST_SPARE = 10  # columns beyond k, which speed up convergence
 _LEAST_NORM, _MOST_NORM = 1e-2, 1e7  # beyond these, fourth powers might not fit float32
@@ -47,6 +50,11 @@ class Factors(NamedTuple):
         return self
 
 
+class _Survey(NamedTuple):
+    squares: Floats  # their sum in each column
+    dtype: np.dtype[Any]
+
+
 class Solver(NamedTuple):
     k: int
     passes: int = PASSES
@@ -55,17 +63,15 @@ class Solver(NamedTuple):
 
     def solve(self, chunks: Iterable[Matrix], start: Floats | None = None) -> Factors:
         """Reads the chunks once, then `passes` times, and once more if the spectrum is steep."""
-        squares, dtype = np.zeros(1), np.dtype(np.float32)
-        for chunk in chunks:
-            with np.errstate(over="ignore"):
-                squares, dtype = squares + column_squares(chunk), chunk.dtype
+        chunks = chunks if isinstance(chunks, Spread) else Spread(chunks)
+        squares, dtype = chunks.fold(_survey, _add_surveys)
         size, norm = len(squares), float(np.sqrt(squares.sum()))
         if norm == 0:
             return Factors(np.empty(0), np.empty((size, 0), dtype))
         if not np.isfinite(norm):
             raise InputError("the values are too large: the sum of their squares overflows")
         if not _LEAST_NORM < norm < _MOST_NORM:
-            values, vectors = self.solve(Repeatable(partial(_scaled, chunks, 1 / norm)), start)
+            values, vectors = self.solve(chunks.flat_map(partial(_scaled, 1 / norm)), start)
             return Factors(values * norm, vectors)
         width = -(-(self.k + max(self.k // 5, _FEWEST_SPARE)) // LANES) * LANES
         if size <= 2 * width:
@@ -92,6 +98,7 @@ class Solver(NamedTuple):
 
     def merge(self, old: Factors, new: Factors, decay: float = 1) -> Factors:
         """The factors of both matrices stacked, the old one times `decay` (Řehůřek, 2011)."""
+        _check_widths(len(old.vectors), len(new.vectors))
         weights = np.concatenate([decay * old.values, new.values])
         if not len(weights):
             return new
@@ -103,34 +110,38 @@ class Solver(NamedTuple):
         rank = _rank(values, float(np.linalg.norm(weights / unit)), coarser)
         return Factors(values[:rank] * unit, both[:, :rank].copy())
 
-    def _iterate(self, chunks: Iterable[Matrix], basis: Panel) -> Panel:
-        product, shift = basis.zeros_like(), 0.0
+    def fold_in(
+        self, size: int, decay: float, old: Factors | None, chunks: Iterable[Matrix]
+    ) -> Factors:
+        """In one pass: every `size` rows are decomposed, and merged with those before."""
+        for part in (part for chunk in chunks for part in parts_of(chunk, size)):
+            new = self.solve_used_columns(as_type(part, old.vectors.dtype) if old else part)
+            old = self.merge(old, new, decay) if old else new
+        if old is None:
+            raise InputError(NO_ROWS)
+        return old
+
+    def _iterate(self, chunks: Spread[Matrix], basis: Panel) -> Panel:
+        shift = 0.0
         for done in range(self.passes - 1):
-            np.multiply(basis.cells, -shift, out=product.cells)
-            for chunk in chunks:
-                add_gram_product(chunk, basis, product, self.threads)
+            product = chunks.fold(partial(_gram_product, basis, self.threads), _add_panels)
+            for cells in row_slices(len(basis.cells), 1 << 16) if shift else ():
+                product.cells[cells] -= shift * basis.cells[cells]
             least = float(_orthonormalise(product.matrix, product.width)[-1])
             if done and least > shift:  # the random start tells nothing of the spectrum
                 shift = (least + shift) / 2
-            basis, product = product, basis
+            basis = product
         return basis
 
-    def _rayleigh_ritz(self, chunks: Iterable[Matrix], basis: Panel, norm: float) -> Factors:
+    def _rayleigh_ritz(self, chunks: Spread[Matrix], basis: Panel, norm: float) -> Factors:
         """The best factors within an orthonormal basis, which is overwritten."""
         matrix, k = basis.matrix, min(self.k, basis.width)
-
-        def mapped() -> Iterator[Floats]:
-            parts = (part for chunk in chunks for part in parts_of(chunk, 1 << 15))
-            return (multiply(part, basis, self.threads) for part in parts)
-
-        gram = sum(map(_gram, mapped()), np.zeros((basis.width, basis.width)))
+        gram = chunks.fold(partial(_mapped_gram, basis, self.threads), operator.add)
         squares, rotation = _eigenpairs(gram, k)
         if squares[-1] > squares[0] * np.finfo(matrix.dtype).eps ** 0.5:
             values = np.sqrt(squares)
         else:
-            triangle = np.empty((0, basis.width))
-            for part in mapped():
-                triangle = np.asarray(np.linalg.qr(np.vstack([triangle, part]), "r"))
+            triangle = chunks.fold(partial(_mapped_triangle, basis, self.threads), _triangle)
             _, values, turned = linalg.svd(triangle, False, lapack_driver="gesvd")
             rank = _rank(values[:k], norm, matrix)
             values, rotation = values[:rank], turned[:rank].T
@@ -138,8 +149,57 @@ class Solver(NamedTuple):
         return Factors(values, matrix[:, : len(values)])
 
 
-def _scaled(chunks: Iterable[Matrix], factor: float) -> Iterator[Matrix]:
-    return (times(part, factor) for chunk in chunks for part in parts_of(chunk, 1 << 16))
+def _survey(chunks: Iterable[Matrix]) -> _Survey:
+    with np.errstate(over="ignore"):
+        surveys = (_Survey(column_squares(chunk), chunk.dtype) for chunk in chunks)
+        if (first := next(surveys, None)) is None:
+            raise InputError(NO_ROWS)
+        return reduce(_add_surveys, surveys, first)
+
+
+def _add_surveys(first: _Survey, second: _Survey) -> _Survey:
+    _check_widths(len(first.squares), len(second.squares))
+    with np.errstate(over="ignore"):
+        return first._replace(squares=first.squares + second.squares)
+
+
+def _check_widths(first: int, second: int) -> None:
+    if first != second:
+        raise InputError(f"some rows have {first} features, and others {second}")
+
+
+def _scaled(factor: float, chunk: Matrix) -> Iterator[Matrix]:
+    return (times(part, factor) for part in parts_of(chunk, 1 << 16))
+
+
+def _gram_product(basis: Panel, threads: int, chunks: Iterable[Matrix]) -> Panel:
+    product = basis.zeros_like()
+    for chunk in chunks:
+        add_gram_product(as_type(chunk, basis.cells.dtype), basis, product, threads)
+    return product
+
+
+def _add_panels(first: Panel, second: Panel) -> Panel:
+    np.add(first.cells, second.cells, out=(total := first.zeros_like()).cells)
+    return total
+
+
+def _mapped(basis: Panel, threads: int, chunks: Iterable[Matrix]) -> Iterator[Floats]:
+    parts = (part for chunk in chunks for part in parts_of(chunk, 1 << 15))
+    return (multiply(as_type(part, basis.cells.dtype), basis, threads) for part in parts)
+
+
+def _mapped_gram(basis: Panel, threads: int, chunks: Iterable[Matrix]) -> Floats:
+    return sum(map(_gram, _mapped(basis, threads, chunks)), np.zeros((basis.width, basis.width)))
+
+
+def _mapped_triangle(basis: Panel, threads: int, chunks: Iterable[Matrix]) -> Floats:
+    return reduce(_triangle, _mapped(basis, threads, chunks), np.empty((0, basis.width)))
+
+
+def _triangle(upper: Floats, lower: Floats) -> Floats:
+    """The R of the QR factors of two matrices, stacked."""
+    return np.asarray(np.linalg.qr(np.vstack([upper, lower]), "r"))
 
 
 def _orthonormalise(matrix: Floats, k: int) -> Floats:

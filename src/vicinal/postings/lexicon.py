@@ -44,6 +44,21 @@ class OutOfRoomError(Exception):
     """The lexicon is full. The work must start again with a new one."""
 
 
+class Statistics(NamedTuple):
+    """Those of a whole collection, for a shard to score with."""
+
+    passages: int
+    tokens: int
+    terms: dict[str, tuple[int, float]]  # of each that is asked for: its df, and its bonus
+
+
+def code_parts(term: str, analyzer: Analyzer) -> list[str]:
+    """The terms whose highest scores make up a code's bonus. Other terms have none."""
+    words = [] if term.isalnum() or term.startswith(PREFIX) else scan_words(term)
+    is_code = words and words[-1][0] & CODE
+    return [part for part in analyzer.terms(words[:-1]) if part[:1] != STOP] if is_code else []
+
+
 class _Tables(NamedTuple):
     words: StringSet  # as `scan_words` gives them
     terms: StringSet
@@ -57,12 +72,21 @@ class _Tables(NamedTuple):
 class Lexicon:
     """Remembers each list that it has made. Safe for many threads."""
 
-    def __init__(self, reader: Reader, owners: U32, analyzer: Analyzer, scale: int = 1) -> None:
+    def __init__(
+        self,
+        reader: Reader,
+        owners: U32,
+        analyzer: Analyzer,
+        statistics: Statistics | None,
+        scale: int = 1,
+    ) -> None:
+        self._statistics = statistics
+        totals = statistics[:2] if statistics else (reader.shelf.live, reader.shelf.tokens)
         self._reader, self._analyzer, self._lock = reader, analyzer, threading.Lock()
         count, size = _WORDS * scale, _WORDS * scale * _BYTES_PER_WORD
         words, terms = StringSet.with_room(count, size), StringSet.with_room(count, size)
         cells = min(8 * reader.shelf.tokens + _WORDS, _CELLS) * scale
-        self.lists = Lists.with_room(reader.shelf, owners, terms.strings, cells)
+        self.lists = Lists.with_room(reader.shelf, owners, terms.strings, cells, totals)
         self.pinned_lists = Pinned(self.lists)
         self._tables = _Tables(
             words,
@@ -97,10 +121,13 @@ class Lexicon:
             for name, term in zip(names, terms.tolist(), strict=True):
                 if self.lists.is_ready(term):
                     continue
+                if self._statistics:
+                    given = self._statistics.terms[name]
+                    self.lists.frequencies[term], self.lists.bonuses[term] = given
+                else:
+                    self._favour_code(name, term)
                 if name.startswith(PREFIX):
                     self._make_prefix_list(name, term)
-                elif not name.isalnum():
-                    self._favour_codes([encode(name)])
         return self._with_lists(terms)
 
     def places(self, term: str) -> I64:
@@ -122,7 +149,10 @@ class Lexicon:
         for group in self._tables.spellings.data[: size - 1].tobytes().split(SEPARATOR):
             groups.append(lines := self._analyzer.reduce(group[1:], group[0]))
             if group[0] & CODE:
-                self._favour_codes(lines.split(b"\n"))
+                for name, term in zip(
+                    decode(lines).split("\n"), self._number([lines]), strict=True
+                ):
+                    self._favour_code(name, term)
         self._known_words = _give_meanings(self._pinned.address, self._number(groups))
 
     def _number(self, names: Iterable[bytes]) -> I64:
@@ -137,14 +167,11 @@ class Lexicon:
         self._check(make_lists(self.pinned_lists.address, terms, numbers))
         return terms
 
-    def _favour_codes(self, names: list[bytes]) -> None:
+    def _favour_code(self, name: str, term: int) -> None:
         """Rank a passage with a whole code above any that has only its parts."""
-        for name, term in zip(names, self._number(names), strict=True):
-            words = scan_words(decode(name))
-            if words and words[-1][0] & CODE:
-                parts = [part for part in self._analyzer.terms(words[:-1]) if part[:1] != STOP]
-                numbers = self._with_lists(self._number(map(encode, parts)))
-                self.lists.bonuses[term] = sum(self.lists.ceilings[numbers].tolist())
+        if parts := code_parts(name, self._analyzer):
+            numbers = self._with_lists(self._number(map(encode, parts)))
+            self.lists.bonuses[term] = sum(self.lists.ceilings[numbers].tolist())
 
     def _make_prefix_list(self, name: str, term: int) -> None:
         places = self._reader.prefix_places(encode(name[1:]))

@@ -125,12 +125,12 @@ def _rank_terms(lists: Lists, run: I64, at: int, room: _Room) -> tuple[int, int]
     while run[at] != END_OF_QUERY:
         term, weight = run[at] & 0xFFFFFFFF, bits_float(run[at] >> 32) or single(1)
         at += 1
-        df, place, is_repeated = lists.sizes[term], 0, False
+        df, place, is_repeated = lists.frequencies[term], 0, False
         for rank in range(size):
             weights[rank] += weight * single(terms[rank] == term)
             is_repeated |= terms[rank] == term
             place += room.ends[rank] <= df
-        if df and not is_repeated:
+        if lists.sizes[term] and not is_repeated:
             for rank in range(size, place, -1):
                 terms[rank], weights[rank] = terms[rank - 1], weights[rank - 1]
                 room.ends[rank] = room.ends[rank - 1]

@@ -18,6 +18,14 @@ class Plan(NamedTuple):
     required: list[Pattern]
     excluded: list[Pattern]
 
+    def named(self) -> list[str]:
+        """The terms whose lists it needs. A longer pattern is matched by positions."""
+        alone = (pattern for pattern in (*self.required, *self.excluded) if len(pattern) == 1)
+        return [*self.terms, *(pattern[0][0] for pattern in alone)]
+
+
+NO_PLAN = Plan({}, [], [])
+
 
 def plan_query(query: str, syntax: bool, analyzer: Analyzer) -> Plan:
     if not syntax or not has_syntax(query):

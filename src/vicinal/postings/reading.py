@@ -16,7 +16,7 @@ from vicinal.kernels.hashing import StringSet, find, find_strings, first_slot, h
 from vicinal.kernels.machine import prefetch, signed, unsigned, view
 from vicinal.kernels.pinning import Pinned, unpin
 from vicinal.kernels.rows import Rows
-from vicinal.kernels.strings import bounds_of, pack
+from vicinal.kernels.strings import bounds_of, pack, padded
 from vicinal.kernels.types import I64, U8, U32
 from vicinal.postings.index import Index
 from vicinal.postings.packing import BLOCK, unpack, unpack_pair
@@ -79,6 +79,13 @@ class Reader:
             terms = np.unique(index.word_terms[index.words_starting(prefix)])
             found.update(map(index.terms.strings.at, terms[terms < index.terms.strings.size]))
         return sorted(found)
+
+    def frequency(self, term: bytes) -> int:
+        """How many live passages have a term. Unless some are deleted, it decodes no list."""
+        passages, counts = np.empty((2, len(self.shelf.lengths)), np.uint32)
+        numbers = np.empty(len(self._indexes), np.int64)
+        self.check(df := _frequency(self.shelf, padded(term), numbers, passages, counts))
+        return df
 
     def frequencies(self) -> I64:
         """For a reader of one segment: how many live passages have each of its terms."""
@@ -189,6 +196,13 @@ def _read_postings(shelf: Shelf, segment: int, at: int, passages: U32, counts: U
     for i in range(len(passages)):
         passages[i] = passage = passage + (signed(passages[i]) + 1)
     return at if passage < shelf.bases[segment + 1] else -1
+
+
+@kernel
+def _frequency(shelf: Shelf, term: U8, numbers: I64, passages: U32, counts: U32) -> int:
+    df = locate_term(shelf, term, signed(0), len(term) - 8, numbers)
+    is_final = df <= 0 or shelf.live == len(shelf.lengths)
+    return df if is_final else read_term(shelf, numbers, passages, counts)
 
 
 @kernel

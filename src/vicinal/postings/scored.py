@@ -59,25 +59,31 @@ class Lists(NamedTuple):
     owners: U32  # the document of each passage; empty if each document has one passage
     cells: U32  # the arena
     floats: F32  # the same memory
+    total: int  # the live passages of the collection, of which the shelf may be a shard
+    tokens: int  # the sum of their lengths
     used: I64  # one number: how many cells are taken
     terms: Strings  # the rest are by term
     states: I64
     starts: I64
     score_starts: I64
     sizes: U32
+    frequencies: U32  # in the collection; the size, unless it was set before
     ceilings: F32  # the highest score
     floors: I64  # the k that `floor` was last asked for, and its answer
     bonuses: F32  # added to every score
 
     @classmethod
-    def with_room(cls, shelf: Shelf, owners: U32, terms: Strings, size: int) -> "Lists":
+    def with_room(
+        cls, shelf: Shelf, owners: U32, terms: Strings, size: int, totals: tuple[int, int]
+    ) -> "Lists":
         cells = np.empty(size, np.uint32)
         by_term = {
             name: np.zeros(terms.size, ITEM_TYPES[cls.__annotations__[name]])
             for name in cls._fields[cls._fields.index("terms") + 1 :]
         }
         used = np.zeros(1, np.int64)
-        return cls(shelf, owners, cells, cells.view(np.float32), used, terms, **by_term)
+        floats, (total, tokens) = cells.view(np.float32), totals
+        return cls(shelf, owners, cells, floats, total, tokens, used, terms, **by_term)
 
     def is_ready(self, term: int) -> bool:
         return bool(self.states[term] == _READY)
@@ -211,8 +217,9 @@ def _score(address: int, term: int, df: int) -> None:
     lists = unpin(Lists, address, 0)
     shelf, bonus = lists.shelf, lists.bonuses[term]
     passages, cells = _unscored(lists, term, df)
-    idf = single(bm25_idf(df, shelf.live))
-    per_token = single(shelf.live / shelf.tokens if shelf.tokens else 1)
+    lists.frequencies[term] = frequency = signed(lists.frequencies[term]) or df
+    idf = single(bm25_idf(frequency, lists.total))
+    per_token = single(lists.total / lists.tokens if lists.tokens else 1)
     lengths, top = local_cells(), np.int32(0)
     for first in range(0, df, len(lengths)):
         # Gathering the lengths apart lets the arithmetic be vectorised.

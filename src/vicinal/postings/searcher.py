@@ -1,6 +1,8 @@
 """Keyword search over one snapshot's indexes."""
 
 from collections.abc import Callable, Collection, Sequence
+from functools import partial
+from operator import itemgetter
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
@@ -13,7 +15,7 @@ from vicinal.kernels.pinning import Pinned
 from vicinal.kernels.types import F32, I64, U32, Floats, Mask
 from vicinal.kernels.weights import bm25_idf
 from vicinal.postings.collecting import EVERYTHING, Scope
-from vicinal.postings.lexicon import Lexicon, OutOfRoomError
+from vicinal.postings.lexicon import Lexicon, OutOfRoomError, Statistics
 from vicinal.postings.maxscore import top_keys, weighted
 from vicinal.postings.passages import Passages
 from vicinal.postings.plans import Pattern, Plan, plan_query
@@ -37,10 +39,17 @@ class TermScores(NamedTuple):
 
 
 class Searcher:
-    def __init__(self, reader: Reader, passages: Passages, analyzer: Analyzer) -> None:
+    def __init__(
+        self,
+        reader: Reader,
+        passages: Passages,
+        analyzer: Analyzer,
+        statistics: Statistics | None = None,
+    ) -> None:
         self.reader, self.analyzer = reader, analyzer
         self._passages, self._owners = passages, passages.owners
-        self._lexicon = Lexicon(reader, self._owners, analyzer)
+        self._new_lexicon = partial(Lexicon, reader, self._owners, analyzer, statistics)
+        self._lexicon = self._new_lexicon()
 
     def scope(self, documents: Mask) -> Pinned[Scope]:
         """The form of a filter that searches fastest."""
@@ -81,10 +90,10 @@ class Searcher:
     def term_scores(self, plan: Plan, passages: I64) -> list[TermScores]:
         """What each term of a plan adds to each of these passages, in the order of summing."""
         found, wanted = [], passages.astype(np.uint32)
-        for term, listed, scores in self._with_room(_lists, plan.terms):
+        for term, df, listed, scores in self._with_room(_lists, plan.terms):
             shares = np.zeros(len(wanted), np.float32)
             _look_up(listed, scores, wanted, shares)
-            found.append(TermScores(term, len(listed), plan.terms[term] * shares))
+            found.append(TermScores(term, df, plan.terms[term] * shares))
         return found
 
     def scores(self, plan: Plan, passages: I64) -> F32:
@@ -95,6 +104,12 @@ class Searcher:
         """How many live passages have each term."""
         df = self._with_room(lambda lexicon: lexicon.lists.sizes[lexicon.named_terms(terms)])
         return np.asarray(df)
+
+    def ceilings(self, terms: list[str]) -> F32:
+        """The highest score of each term."""
+        return self._with_room(
+            lambda lexicon: np.asarray(lexicon.lists.ceilings[lexicon.named_terms(terms)])
+        )
 
     def idf(self, terms: list[str]) -> Floats:
         df = self.frequencies(terms).astype(float)
@@ -112,7 +127,7 @@ class Searcher:
             try:
                 return work(lexicon, *arguments)
             except OutOfRoomError:
-                lexicon = self._lexicon = Lexicon(self.reader, self._owners, self.analyzer, scale)
+                lexicon = self._lexicon = self._new_lexicon(scale)
                 scale *= 2
 
     def _having(self, lexicon: Lexicon, pattern: Pattern) -> U32:
@@ -160,8 +175,11 @@ def _run_weighted(lexicon: Lexicon, terms: dict[str, float], k: int, scope: Pinn
     return top_keys(lexicon.pinned_lists, run, 1, scope, k)
 
 
-def _lists(lexicon: Lexicon, names: Collection[str]) -> list[tuple[str, U32, F32]]:
-    """Each term's passages and scores, in the order of summing."""
-    numbered = zip(names, lexicon.named_terms(list(names)), strict=True)
-    found = [(name, lexicon.lists.passages(t), lexicon.lists.scores(t)) for name, t in numbered]
-    return sorted(found, key=lambda each: len(each[1]))
+def _lists(lexicon: Lexicon, names: Collection[str]) -> list[tuple[str, int, U32, F32]]:
+    """Each term's df, passages and scores, in the order of summing."""
+    lists, numbered = lexicon.lists, zip(names, lexicon.named_terms(list(names)), strict=True)
+    found = [
+        (name, lists.frequencies.item(t), lists.passages(t), lists.scores(t))
+        for name, t in numbered
+    ]
+    return sorted(found, key=itemgetter(1))

@@ -122,9 +122,9 @@ def documents_of(rows: Rows, options: Options, name: str | None) -> Documents:
         yield from with_fields(chain(head, rows), Fields.choose(sample, options), name)
 
 
-def with_fields(rows: Rows, fields: Fields, name: str | None) -> Documents:
+def with_fields(rows: Rows, fields: Fields, name: str | None, rows_before: int = 0) -> Documents:
     keys: set[str] | None = None
-    for number, (line, row) in enumerate(rows, 1):
+    for number, (line, row) in enumerate(rows, rows_before + 1):
         if row is None:
             continue
         if row.keys() != keys:

@@ -26,10 +26,10 @@ def read_json_lines(reading: Reading) -> Documents:
         numbered = enumerate(lines, 1)
         if not (first := next((each for each in numbered if each[1].strip(_BLANK)), None)):
             raise InputError(EMPTY)
-        if reading.path and _WHOLE_FILE.match(first[1]):
+        if reading.path and starts_whole_file(first[1]):
             yield from read_json(reading)
         else:
-            rows = _lines(chain([first], numbered), reading)
+            rows = rows_of_lines(chain([first], numbered), reading)
             yield from documents_of(rows, reading.options, reading.name or None)
 
 
@@ -44,14 +44,24 @@ def read_json(reading: Reading) -> Documents:
             reading.shown, getattr(error.__cause__, "lineno", None), str(error)
         ) from None
     rows = (
-        _lines(enumerate(io.StringIO(text), 1), reading)
+        rows_of_lines(enumerate(io.StringIO(text), 1), reading)
         if end < len(text)
         else _items(value, reading)
     )
     return documents_of(rows, reading.options, reading.name)
 
 
-def _lines(lines: Iterable[tuple[int, str]], reading: Reading) -> Rows:
+def starts_whole_file(line: str) -> bool:
+    return bool(_WHOLE_FILE.match(line))
+
+
+def count_rows(lines: Iterable[str]) -> tuple[int, int]:
+    """How many lines there are, and how many of them `rows_of_lines` gives."""
+    are_rows = [bool(line.lstrip(_BLANK)) for line in lines]
+    return len(are_rows), sum(are_rows)
+
+
+def rows_of_lines(lines: Iterable[tuple[int, str]], reading: Reading) -> Rows:
     for number, line in lines:
         if len(line) == LONGEST_LINE:
             raise SourceError(reading.shown, number, f"it is longer than {LONGEST_LINE >> 20} MB")

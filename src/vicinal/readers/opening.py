@@ -16,6 +16,7 @@ from vicinal.readers.reading import Reading
 LARGEST_TEXT = 120 << 20  # bytes, of what is read whole
 LARGEST_BINARY = 1 << 30  # likewise, and of an Office file's unpacked parts
 MOST_INFLATION = 200  # of a gzipped file beyond `LARGEST_TEXT`
+UNCLEAR = "it is not text, or its encoding is unclear or damaged; try --encoding"
 
 _UNICODE = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32")
 _ENCODINGS = (*_UNICODE, "cp1250", "cp1251", "cp1252", "koi8-r", "gb18030")
@@ -112,5 +113,4 @@ def _decoding(
             raise UnicodeError
         yield io.TextIOWrapper(file, encoding)
     except UnicodeError:
-        reason = "it is not text, or its encoding is unclear or damaged; try --encoding"
-        raise SourceError(reading.shown, None, reason) from None
+        raise SourceError(reading.shown, None, UNCLEAR) from None

@@ -56,7 +56,8 @@ def create_app(
     check_token(token)
     if write and not token:
         raise InputError("writing needs a token: set VICINAL_TOKEN, or give --token")
-    reranker = None if rerank is None else Reranking.of(rerank, None, 1).model
+    reranking = Reranking.of(rerank, None, 1)
+    reranker = reranking.model if reranking else None
     name = name or (collection.path.name if collection.path else "vicinal")
     app = FastAPI(
         title="Vicinal",

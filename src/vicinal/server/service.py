@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Any
 from vicinal.collection import Collection
 from vicinal.collection.encoded import OWN
 from vicinal.collection.hits import dicts_of
-from vicinal.collection.ranking import Where
 from vicinal.collection.reranking import DEPTH
+from vicinal.collection.scopes import Where
 from vicinal.errors import InputError
 from vicinal.server import schemas
 from vicinal.server.memory import release_small_blocks

@@ -41,9 +41,10 @@ class Shortcut:
         await (send_json(send, *reply) if reply else self._app(scope, receive, send))
 
     def _plain_search(self, query_string: bytes) -> _Search | None:
-        if self._service.reranker or not (asked := _parsed(query_string)):
+        collection = self._service.collection
+        if self._service.reranker or collection.is_sharded or not (asked := _parsed(query_string)):
             return None
-        if "mode" not in asked and self._service.collection.has_vectors:
+        if "mode" not in asked and collection.has_vectors:
             return None
         query = unquote_to_bytes(asked["q"].replace(b"+", b" ")).decode(errors="replace")
         return _Search(query, int(asked.get("k", 10)))

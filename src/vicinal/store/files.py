@@ -43,6 +43,16 @@ def read_file(folder: Folder, entry: FileEntry, *, verify: bool = False) -> Arra
     return file
 
 
+class StoredFile:
+    """One that a manifest names. Another process is sent its name, and maps it for itself."""
+
+    def __init__(self, folder: Folder, entry: FileEntry) -> None:
+        self.entry, self.file, self._folder = entry, read_file(folder, entry), folder
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self._folder, self.entry)
+
+
 def verify_file(file: ArrayFile, entry: FileEntry) -> None:
     file.require(checksum([memoryview(file.content)]) == entry.checksum, "it fails its checksum")
 

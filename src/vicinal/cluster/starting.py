@@ -1,0 +1,81 @@
+"""Starting a Dask cluster on this machine, or joining one."""
+
+import logging
+import os
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from tempfile import TemporaryDirectory
+
+import dask
+from distributed import Client, LocalCluster
+
+from vicinal.errors import ClusterError, InputError, first_line
+
+_CLOSING_SECONDS = 10
+_SETTINGS = {
+    "distributed.scheduler.http.routes": [],
+    "distributed.worker.http.routes": [],
+    "distributed.worker.profile.enabled": False,
+    "distributed.scheduler.worker-saturation": 1.0,  # a task is given out when a worker is free
+    # Mapped files count as memory, and a worker that paused for them would never go on.
+    "distributed.worker.memory.pause": False,
+}
+
+
+def start(workers: int, memory_limit: int | str, patience: float, closing: ExitStack) -> Client:
+    """One-thread workers on loopback, behind keys of their own, as other users can reach that."""
+    # A silent worker is replaced well before anyone's patience ends.
+    settings = _SETTINGS | {"distributed.scheduler.worker-ttl": f"{patience / 4}s"}
+    folder = closing.enter_context(
+        TemporaryDirectory(prefix="vicinal-", ignore_cleanup_errors=True)
+    )
+    try:
+        with dask.config.set(settings, temporary_directory=folder), _same_environment():
+            cluster = LocalCluster(
+                n_workers=workers,
+                threads_per_worker=1,
+                memory_limit=memory_limit,
+                host="127.0.0.1",
+                security=True,
+                dashboard_address="127.0.0.1:0",
+                scheduler_kwargs={"dashboard": False},
+                silence_logs=logging.CRITICAL,
+            )
+    except ValueError as error:
+        raise InputError(f"cannot start the workers: {first_line(error)}") from error
+    except (RuntimeError, OSError) as error:
+        raise ClusterError(
+            'the workers did not start; a script must start them under if __name__ == "__main__"'
+        ) from error
+    closing.callback(_close, cluster)
+    return join(cluster, patience, closing)
+
+
+def join(scheduler: str | LocalCluster, patience: float, closing: ExitStack) -> Client:
+    try:
+        client = Client(
+            scheduler, timeout=patience / 4, set_as_default=False, direct_to_workers=True
+        )
+    except (OSError, ValueError, RuntimeError, TypeError) as error:
+        raise ClusterError(
+            f"cannot reach a scheduler at {scheduler}: {first_line(error.__cause__ or error)}"
+        ) from error
+    closing.callback(_close, client)
+    return client
+
+
+def _close(part: Client | LocalCluster) -> None:
+    with suppress(OSError):  # what does not answer cannot be asked to stop
+        part.close(timeout=_CLOSING_SECONDS)
+
+
+@contextmanager
+def _same_environment() -> Iterator[None]:
+    """Dask sets the variables that are meant for its workers in this process too."""
+    before = dict(os.environ)
+    try:
+        yield
+    finally:
+        for name in os.environ.keys() - before.keys():
+            del os.environ[name]
+        os.environ.update(before)

@@ -49,7 +49,7 @@ class Cluster:
                     raise InputError("the client must not be an asynchronous one")
             else:
                 count = thread_count(None) if where is None else positive("workers", where)
-                client = start(count, memory_limit or "auto", patience, closing)
+                client = start(count, memory_limit, patience, closing)
             self._link, self._closing = Link(client, patience), closing.pop_all()
 
     @property

@@ -3,13 +3,16 @@
 import logging
 import os
 from collections.abc import Iterator
+from concurrent.futures import Future
 from contextlib import ExitStack, contextmanager, suppress
 from tempfile import TemporaryDirectory
+from threading import Thread
 
 import dask
+from dask.utils import parse_bytes
 from distributed import Client, LocalCluster
 
-from vicinal.errors import ClusterError, InputError, first_line
+from vicinal.errors import ClusterError, InputError, describe, first_line
 
 _CLOSING_SECONDS = 10
 _SETTINGS = {
@@ -22,8 +25,16 @@ _SETTINGS = {
 }
 
 
-def start(workers: int, memory_limit: int | str, patience: float, closing: ExitStack) -> Client:
+def start(
+    workers: int, memory_limit: int | str | None, patience: float, closing: ExitStack
+) -> Client:
     """One-thread workers on loopback, behind keys of their own, as other users can reach that."""
+    try:
+        memory_limit = "auto" if memory_limit is None else parse_bytes(memory_limit)
+    except (ValueError, AttributeError):
+        raise InputError(
+            f'memory_limit must be a size, as "2GB"; not {describe(memory_limit)}'
+        ) from None
     # A silent worker is replaced well before anyone's patience ends.
     settings = _SETTINGS | {"distributed.scheduler.worker-ttl": f"{patience / 4}s"}
     folder = closing.enter_context(
@@ -41,8 +52,6 @@ def start(workers: int, memory_limit: int | str, patience: float, closing: ExitS
                 scheduler_kwargs={"dashboard": False},
                 silence_logs=logging.CRITICAL,
             )
-    except ValueError as error:
-        raise InputError(f"cannot start the workers: {first_line(error)}") from error
     except (RuntimeError, OSError) as error:
         raise ClusterError(
             'the workers did not start; a script must start them under if __name__ == "__main__"'
@@ -52,14 +61,25 @@ def start(workers: int, memory_limit: int | str, patience: float, closing: ExitS
 
 
 def join(scheduler: str | LocalCluster, patience: float, closing: ExitStack) -> Client:
+    """On a thread that may be left behind, as Dask waits for good for an answer to its greeting."""
+    joined = Future[Client]()
+
+    def connect() -> None:
+        try:
+            joined.set_result(
+                Client(
+                    scheduler, timeout=patience / 4, set_as_default=False, direct_to_workers=True
+                )
+            )
+        except Exception as error:
+            joined.set_exception(error)
+
+    Thread(target=connect, daemon=True).start()
     try:
-        client = Client(
-            scheduler, timeout=patience / 4, set_as_default=False, direct_to_workers=True
-        )
-    except (OSError, ValueError, RuntimeError, TypeError) as error:
-        raise ClusterError(
-            f"cannot reach a scheduler at {scheduler}: {first_line(error.__cause__ or error)}"
-        ) from error
+        client = joined.result(patience / 2)
+    except Exception as error:
+        cause = first_line(error.__cause__ or error).rpartition(">: ")[2] or "it does not answer"
+        raise ClusterError(f"cannot reach a scheduler at {scheduler}: {cause}") from error
     closing.callback(_close, client)
     return client
 

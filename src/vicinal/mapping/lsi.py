@@ -23,6 +23,8 @@ from vicinal.store.arrays import ArrayFile, Arrays
 
 SOLVERS = ("randomized", "lanczos", "multi-pass", "one-pass")
 
+_FEWEST_MERGED = 64  # factors. Each merge drops the rest, and few cost little.
+
 
 class LSI(LinearMapping):
     """Maps rows onto the `n_components` leading right singular vectors of those it was fitted to.
@@ -154,7 +156,11 @@ class LSI(LinearMapping):
             raise InputError('on a cluster, the solver cannot be "lanczos", and decay must be 1')
         chunks = X.flat_map(_checked_alone)
         if self.solver == "one-pass":
-            factors = chunks.fold(partial(solver.fold_in, self.chunk_size, 1, None), solver.merge)
+            wide = solver._replace(k=max(solver.k, _FEWEST_MERGED))
+            values, vectors = chunks.fold(
+                partial(wide.fold_in, self.chunk_size, 1, None), wide.merge
+            )
+            factors = Factors(values[: solver.k], vectors[:, : solver.k])
         else:
             factors = solver.solve(chunks.held())
         self.n_features_in_ = len(factors.vectors)

@@ -1,7 +1,5 @@
 """From documents to a committed collection: beside tantivy, and at ten times the size."""
 
-import json
-import random
 import shutil
 import subprocess
 import sys
@@ -13,7 +11,7 @@ from pathlib import Path
 import psutil
 
 from benchmarks import peers
-from benchmarks.inputs import WORKLOADS, corpus_file, read_corpus
+from benchmarks.inputs import WORKLOADS, corpus_file, read_corpus, write_tenfold
 from benchmarks.measuring import Report, best_times, folder_size
 from vicinal import Collection
 
@@ -42,7 +40,7 @@ def run_at_scale(report: Report, scratch: Path, names: list[str]) -> None:
     for language in dict.fromkeys(WORKLOADS[name].language for name in names):
         tiny, tenfold = scratch / "tiny.jsonl", scratch / "tenfold.jsonl"
         tiny.write_text('{"text": "a hedgehog"}', "utf-8")
-        _write_tenfold(read_corpus(language), tenfold)
+        write_tenfold(language, tenfold)
         (idle, _), (usual, _), (large, heap) = (
             min(_index(source, scratch / "scale") for _ in range(3))
             for source in (tiny, corpus_file(language), tenfold)
@@ -59,20 +57,6 @@ def _build(documents: list[dict[str, str]], path: Path) -> None:
 def _afresh(build, path: Path):
     shutil.rmtree(path, ignore_errors=True)
     return partial(build, path)
-
-
-def _write_tenfold(documents: list[dict[str, str]], path: Path) -> None:
-    """Ten shuffled copies. Each text gains a word of its own, so the vocabulary grows too."""
-    shuffle = random.Random(0).shuffle
-    with path.open("w", encoding="utf-8") as file:
-        for copy in range(10):
-            shuffle(documents)
-            for document in documents:
-                id_ = f"{copy}x{document['_id']}"
-                text = f"{document['text']} w{id_}" if copy else document["text"]
-                print(
-                    json.dumps(document | {"_id": id_, "text": text}, ensure_ascii=False), file=file
-                )
 
 
 def _index(source: Path, path: Path) -> tuple[float, int]:

@@ -3,6 +3,7 @@
 import gzip
 import json
 import os
+import random
 from pathlib import Path
 from typing import NamedTuple
 
@@ -42,3 +43,16 @@ def corpus_file(language: str) -> Path:
 def read_corpus(language: str) -> list[dict[str, str]]:
     with corpus_file(language).open(encoding="utf-8") as lines:
         return [json.loads(line) for line in lines]
+
+
+def write_tenfold(language: str, path: Path) -> None:
+    """Ten shuffled copies. Each text gains a word of its own, so the vocabulary grows too."""
+    documents, shuffle = read_corpus(language), random.Random(0).shuffle
+    with path.open("w", encoding="utf-8") as file:
+        for copy in range(10):
+            shuffle(documents)
+            for document in documents:
+                id_ = f"{copy}x{document['_id']}"
+                text = f"{document['text']} w{id_}" if copy else document["text"]
+                row = document | {"_id": id_, "text": text}
+                print(json.dumps(row, ensure_ascii=False), file=file)

@@ -30,14 +30,14 @@ def run_tfidf(report: Report, scratch: Path, names: list[str]) -> None:
                 "vicinal": partial(Vectorizer("sklearn", **options).fit_transform, texts),
                 "scikit-learn": partial(TfidfVectorizer(**options).fit_transform, texts),
             }
-            (times, matrices), job = _race(calls, 3), f"{language} TF-IDF, {label}"
-            report.at_least(job, times["scikit-learn"] / times["vicinal"], 5, _seconds(times))
+            (times, matrices), job = race(calls, 3), f"{language} TF-IDF, {label}"
+            report.at_least(job, times["scikit-learn"] / times["vicinal"], 5, in_seconds(times))
             gap = abs(matrices["vicinal"] - matrices["scikit-learn"]).max()
             report.at_most(f"{job}, largest difference", gap, 1e-6)
 
 
 def run_lsi(report: Report, scratch: Path, names: list[str]) -> None:
-    matrix = _matrix()
+    matrix = pruned_matrix()
     calls = {
         "vicinal": lambda: LSI(K).fit(matrix).components_,
         "one pass": lambda: LSI(K, solver="one-pass", chunk_size=CHUNK).fit(matrix).components_,
@@ -45,11 +45,11 @@ def run_lsi(report: Report, scratch: Path, names: list[str]) -> None:
         "ARPACK": lambda: svds(matrix, K, return_singular_vectors="vh", rng=0)[2],
     }
     LSI(K).fit_transform(matrix[:1000])  # loads the kernels
-    times, components = _race(calls, 2)
-    for results, more in zip((times, components), _race({"gensim": _gensim}, 1), strict=True):
+    times, components = race(calls, 2)
+    for results, more in zip((times, components), race({"gensim": gensim_lsi}, 1), strict=True):
         results |= more
-    shares = {name: _captured(matrix, found) for name, found in components.items()}
-    report.note(f"LSI of {matrix.shape}", _seconds(times))
+    shares = {name: captured(matrix, found) for name, found in components.items()}
+    report.note(f"LSI of {matrix.shape}", in_seconds(times))
     report.note("variance captured", ", ".join(f"{n} {share:.5f}" for n, share in shares.items()))
     fastest = min(times["TruncatedSVD"], times["ARPACK"])
     report.at_least("LSI over the faster of those two", fastest / times["vicinal"], 5)
@@ -69,9 +69,11 @@ def run_projection(report: Report, scratch: Path, names: list[str]) -> None:
     }
     for kind, peer in peers.items():
         mappings = {"vicinal": RandomProjection(K, kind=kind, threads=1), "scikit-learn": peer}
-        times, _ = _race({n: partial(m.fit_transform, _matrix()) for n, m in mappings.items()}, 3)
+        times, _ = race(
+            {n: partial(m.fit_transform, pruned_matrix()) for n, m in mappings.items()}, 3
+        )
         ratio = times["scikit-learn"] / times["vicinal"]
-        report.at_least(f"{kind} projection, 1 thread", ratio, 2, _seconds(times))
+        report.at_least(f"{kind} projection, 1 thread", ratio, 2, in_seconds(times))
 
 
 def _texts(language: str) -> list[str]:
@@ -79,18 +81,18 @@ def _texts(language: str) -> list[str]:
 
 
 @cache
-def _matrix():
+def pruned_matrix():
     return Vectorizer("sklearn", **PRUNED).fit_transform(_texts("en"))
 
 
-def _gensim() -> np.ndarray:
-    matrix = _matrix()
+def gensim_lsi() -> np.ndarray:
+    matrix = pruned_matrix()
     corpus, terms = Sparse2Corpus(matrix, documents_columns=False), range(matrix.shape[1])
     model = LsiModel(corpus, K, dict.fromkeys(terms), CHUNK, dtype=np.float32, random_seed=0)
     return model.projection.u[:, :K].T
 
 
-def _race(calls, rounds: int):
+def race(calls, rounds: int):
     """The best time of each call, and what it returned."""
     results = {}
 
@@ -104,7 +106,7 @@ def _race(calls, rounds: int):
     return best_times({name: partial(trial, name) for name in calls}, rounds), results
 
 
-def _captured(matrix, components: np.ndarray) -> float:
+def captured(matrix, components: np.ndarray) -> float:
     """The share of the matrix's sum of squares that lies in the span of the components."""
     basis = np.linalg.qr(components.T.astype(float))[0]
     return np.square(matrix @ basis).sum() / np.square(matrix.data, dtype=float).sum()
@@ -118,5 +120,5 @@ def _peak(call) -> float:
     return peak / 1e6
 
 
-def _seconds(times: dict[str, float]) -> str:
+def in_seconds(times: dict[str, float]) -> str:
     return ", ".join(f"{name} {seconds:.2f} s" for name, seconds in times.items())

@@ -17,6 +17,7 @@ from vicinal.errors import ClusterError
 Result = TypeVar("Result")
 
 _BEAT = 0.5  # seconds between looks at the workers
+_MOST_COPIED = 32 << 20  # bytes
 
 
 class WorkerLostError(Exception):
@@ -64,9 +65,11 @@ class Link:
             warnings.filterwarnings("ignore", "Sending large graph")
             return self.client.submit(work, *arguments, pure=False, **how)
 
-    def share(self, value: object) -> Future:
-        """For many tasks. Unlike what is scattered, it outlasts the loss of every worker."""
-        return self.submit(bytes, seal(value))
+    def share(self, value: object, tasks: int) -> bytes | Future:
+        """An argument for some tasks. Unlike what is scattered, it outlasts every worker."""
+        sealed = seal(value)
+        # A busy worker is slow to pass it on, so each task gets a copy unless that is too much.
+        return sealed if len(sealed) * tasks <= _MOST_COPIED else self.submit(bytes, sealed)
 
     def result(self, future: Future) -> Any:
         return unseal(self.wait(lambda: future))

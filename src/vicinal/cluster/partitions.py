@@ -36,7 +36,7 @@ class Partitions(Spread[Item]):
         if not self._sources:
             return
         link, running = self._link, deque[Future]()
-        steps, ahead = link.share(self._steps), _AHEAD * link.threads()
+        steps, ahead = link.share(self._steps, len(self._sources)), _AHEAD * link.threads()
         try:
             for source in self._sources:
                 running.append(link.submit(_listed, steps, source))
@@ -52,15 +52,15 @@ class Partitions(Spread[Item]):
 
     def held(self) -> "Partitions[Item]":
         """Workers keep them in memory or on their disks, and make them again if they are lost."""
-        steps = self._link.share(self._steps)
+        steps = self._link.share(self._steps, len(self._sources))
         return Partitions(self._link, [self._link.submit(_listed, steps, s) for s in self._sources])
 
     def fold(
         self, step: Callable[[Iterable[Item]], Other], combine: Callable[[Other, Other], Other]
     ) -> Other:
-        link = self._link
-        recipe, combining = link.share((self._steps, step)), link.share(combine)
-        level = [link.submit(_folded, recipe, *group) for group in self._groups()]
+        link, groups = self._link, self._groups()
+        recipe, combining = link.share((self._steps, step), len(groups)), seal(combine)
+        level = [link.submit(_folded, recipe, *group) for group in groups]
         while len(level) > 1:
             level = [
                 link.submit(_combined, combining, *level[i : i + 2])

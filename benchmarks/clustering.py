@@ -27,7 +27,7 @@ from vicinal.features import Vectorizer
 from vicinal.mapping import LSI
 from vicinal.readers import Options
 
-MEMORY_LIMIT = 1_000_000_000  # bytes, for each of two workers
+MEMORY_LIMIT = 640_000_000  # bytes, for each of two workers
 
 
 def run(report: Report, scratch: Path, names: list[str]) -> None:
@@ -62,12 +62,12 @@ def run(report: Report, scratch: Path, names: list[str]) -> None:
 
 
 def run_past_memory(report: Report, scratch: Path, names: list[str]) -> None:
-    """Seven files of ten times en. Their rows are numbered, so that none repeats an id."""
+    """Four files of ten times en. Their rows are numbered, so that none repeats an id."""
     (folder := scratch / "corpus").mkdir()
     write_tenfold("en", first := folder / "0.jsonl")
-    for number in range(1, 7):
+    for number in range(1, 4):
         (folder / f"{number}.jsonl").hardlink_to(first)
-    size = 7 * first.stat().st_size
+    size = 4 * first.stat().st_size
     report.at_least("corpus over the workers' memory", size / (2 * MEMORY_LIMIT), 4, f"{size:,} B")
     with Cluster(2, memory_limit=MEMORY_LIMIT) as cluster:
         docs, options = Collection.create(scratch / "docs"), Options(id_field="none")

@@ -48,7 +48,7 @@ def corpus(rows, tmp_path_factory):
 @pytest.fixture
 def sabotage(cluster, monkeypatch):
     """Stops a worker as the driver begins its n-th wait, and soon kills it, or leaves it so."""
-    victim, struck = min(cluster.client.run(os.getpid).values()), []
+    victim, struck = min(cluster.client.run(os.getpid).items())[1], []
 
     def arrange(at, is_killed=True):
         usual, waits = Link.wait, count(1)

@@ -1,5 +1,6 @@
 """A vectorizer and LSI on workers, against the same in one process."""
 
+import operator
 import os
 from pathlib import Path
 
@@ -96,6 +97,13 @@ def test_a_killed_worker_changes_nothing(cluster, corpus, sabotage, solver, at):
     usual = fit()
     sabotage(at)
     assert np.array_equal(fit(), usual)
+
+
+@pytest.mark.parametrize("at", [1, 2])
+def test_a_worker_killed_while_much_is_sent_to_it(cluster, sabotage, at):
+    much, numbers = bytes(20 << 20), cluster.partitions([1, 2, 3])
+    sabotage(at)
+    assert numbers.fold(lambda items: sum(items) + much[0], operator.add) == 6
 
 
 def test_bad_input_names_the_cause(cluster, corpus):

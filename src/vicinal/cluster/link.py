@@ -6,6 +6,7 @@ import time
 import warnings
 from collections.abc import Awaitable, Callable, Collection
 from concurrent.futures import CancelledError, wait
+from contextlib import suppress
 from functools import partial
 from typing import Any, TypeVar
 
@@ -18,10 +19,12 @@ Result = TypeVar("Result")
 
 _BEAT = 0.5  # seconds between looks at the workers
 _MOST_COPIED = 32 << 20  # bytes
+_RETRIES = 3
 
 
-class WorkerLostError(Exception):
-    """One that some work cannot do without has left the cluster."""
+class WorkerLostError(ClusterError):
+    def __str__(self) -> str:
+        return "the job was cancelled, or has lost workers again and again"
 
 
 class UnseenError(ClusterError):
@@ -29,6 +32,14 @@ class UnseenError(ClusterError):
 
     def __str__(self) -> str:
         return f"{self.args[0]} is not there for every worker; all need it at that path"
+
+
+def retrying(work: Callable[[], Result]) -> Result:
+    """For work that Dask cannot do again by itself."""
+    for _ in range(_RETRIES):
+        with suppress(WorkerLostError):
+            return work()
+    return work()
 
 
 def seal(value: object) -> bytes:
@@ -65,11 +76,19 @@ class Link:
             warnings.filterwarnings("ignore", "Sending large graph")
             return self.client.submit(work, *arguments, pure=False, **how)
 
-    def share(self, value: object, tasks: int) -> bytes | Future:
-        """An argument for some tasks. Unlike what is scattered, it outlasts every worker."""
+    def share(self, value: object, tasks: int, can_retry: bool = False) -> bytes | Future:
+        """An argument for some tasks. The quickest way to send much may be lost with a worker."""
         sealed = seal(value)
         # A busy worker is slow to pass it on, so each task gets a copy unless that is too much.
-        return sealed if len(sealed) * tasks <= _MOST_COPIED else self.submit(bytes, sealed)
+        if len(sealed) * tasks <= _MOST_COPIED:
+            return sealed
+        if not can_retry:
+            return self.submit(bytes, sealed)
+        first = [min(self.workers())]
+        try:
+            return self.wait(lambda: self.client.scatter(sealed, first, hash=False), first)
+        except (OSError, ValueError):  # the latter if the worker that had it has gone
+            raise WorkerLostError from None
 
     def result(self, future: Future) -> Any:
         return unseal(self.wait(lambda: future))
@@ -97,7 +116,7 @@ class Link:
             ) from None
         except (CancelledError, asyncio.CancelledError):
             self._check_client()
-            raise ClusterError("the scheduler cancelled the job") from None
+            raise WorkerLostError from None
         finally:
             pending.cancel()
 

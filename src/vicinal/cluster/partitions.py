@@ -7,7 +7,7 @@ from typing import Any, TypeAlias
 
 from distributed import Future
 
-from vicinal.cluster.link import Link, seal, unseal
+from vicinal.cluster.link import Link, retrying, seal, unseal
 from vicinal.kernels.spread import Item, Other, Spread
 
 Source: TypeAlias = bytes | Future  # a sealed list of items
@@ -58,16 +58,19 @@ class Partitions(Spread[Item]):
     def fold(
         self, step: Callable[[Iterable[Item]], Other], combine: Callable[[Other, Other], Other]
     ) -> Other:
+        found: list[Other] = retrying(lambda: self._tree(step, seal(combine)))
+        return found[0] if found else step(())
+
+    def _tree(self, step: object, combining: bytes) -> list[Any]:
         link, groups = self._link, self._groups()
-        recipe, combining = link.share((self._steps, step), len(groups)), seal(combine)
+        recipe = link.share((self._steps, step), len(groups), can_retry=True)
         level = [link.submit(_folded, recipe, *group) for group in groups]
         while len(level) > 1:
             level = [
                 link.submit(_combined, combining, *level[i : i + 2])
                 for i in range(0, len(level), 2)
             ]
-        found: list[Other] = link.result(level.pop()) if level else []
-        return found[0] if found else step(())
+        return list(link.result(level.pop())) if level else []
 
     def _groups(self) -> list[Sequence[Source]]:
         """Runs of sources, as many for each thread."""

@@ -10,13 +10,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from distributed import Actor, Future
 
-from vicinal.cluster.link import Link, WorkerLostError, seal, unseal
+from vicinal.cluster.link import Link, WorkerLostError, retrying, seal, unseal
 from vicinal.cluster.shard import Shard, Terms
 from vicinal.collection.snapshot import Snapshot
-from vicinal.errors import ClusterError
 from vicinal.kernels.strings import bounds_of
-
-_TRIES = 4
 
 
 class _Placement(NamedTuple):
@@ -37,13 +34,13 @@ class Shards:
         """A method of `Shard`, on each. If a worker is lost, those that remain share its part."""
         request = seal((work, terms, arguments))
         placement = None
-        for _ in range(_TRIES):
-            try:
-                placement = self._placed(placement)
-                return list(map(unseal, self._answers(placement, request)))
-            except WorkerLostError:
-                continue
-        raise ClusterError(f"a worker was lost in each of {_TRIES} tries at a search")
+
+        def attempt() -> list[bytes]:
+            nonlocal placement
+            placement = self._placed(placement)
+            return self._answers(placement, request)
+
+        return list(map(unseal, retrying(attempt)))
 
     def _answers(self, placement: _Placement, request: bytes) -> list[bytes]:
         async def answer(actor: Actor) -> bytes:

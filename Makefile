@@ -2,7 +2,7 @@ PYTHON ?= python3
 TORCH ?= torch==2.13.0
 BIN = .venv/bin
 
-.PHONY: demo test lint bench
+.PHONY: demo test lint reference bench
 
 demo: .venv/has-core
 	$(BIN)/vicinal search sample "where do hedgehogs sleep in winter" -k 2
@@ -19,6 +19,9 @@ lint: .venv/has-lint
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+reference: .venv/has-test
+	$(BIN)/python tests/manual/reference.py
 
 bench: .venv/has-bench build/large build/onnx-peer
 	$(BIN)/python -m benchmarks $(ARGS)

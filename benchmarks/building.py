@@ -11,7 +11,7 @@ from pathlib import Path
 import psutil
 
 from benchmarks import peers
-from benchmarks.inputs import WORKLOADS, corpus_file, read_corpus, write_tenfold
+from benchmarks.inputs import corpus_file, languages_of, read_corpus, write_tenfold
 from benchmarks.measuring import Report, best_times, folder_size
 from vicinal import Collection
 
@@ -19,7 +19,7 @@ THREADS = 2
 
 
 def run(report: Report, scratch: Path, names: list[str]) -> None:
-    for language in dict.fromkeys(WORKLOADS[name].language for name in names):
+    for language in languages_of(names):
         documents = read_corpus(language)
         builds = {
             "vicinal": partial(_build, documents),
@@ -37,7 +37,7 @@ def run(report: Report, scratch: Path, names: list[str]) -> None:
 
 def run_at_scale(report: Report, scratch: Path, names: list[str]) -> None:
     """`vicinal index` on the corpus and on ten times as much. Times are less start-up."""
-    for language in dict.fromkeys(WORKLOADS[name].language for name in names):
+    for language in languages_of(names):
         tiny, tenfold = scratch / "tiny.jsonl", scratch / "tenfold.jsonl"
         tiny.write_text('{"text": "a hedgehog"}', "utf-8")
         write_tenfold(language, tenfold)

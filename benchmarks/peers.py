@@ -27,6 +27,8 @@ STOP_WORDS = {
     for word in built_in_stop_words(LANGUAGES[code])
 }
 
+KINDS = 20  # the values of a field to filter by
+
 _WORD = re.compile(r"[^\W_]+")
 _HAN_OR_OTHER = re.compile(r"([\u4e00-\u9fff]+)|([^\s\u4e00-\u9fff]+)")
 
@@ -41,7 +43,9 @@ class Analysis:
 
     def __init__(self, language: str) -> None:
         self._is_chinese = language == "zh"
-        self._stem = Stemmer.Stemmer("russian" if language == "ru" else "english").stemWords
+        self._stem = Stemmer.Stemmer(
+            LANGUAGES["en" if self._is_chinese else language].name
+        ).stemWords
 
     def __call__(self, text: str) -> list[str]:
         if not self._is_chinese:
@@ -56,8 +60,8 @@ class Tantivy:
     def __init__(self, language: str, documents: list[dict[str, str]]) -> None:
         self._documents, self._language = documents, language
         self._ids = [document["_id"] for document in documents]
-        # It has no tokenizer for Chinese, so it is given the terms ready made, free of charge.
-        self._analysis = Analysis(language) if language == "zh" else None
+        # It cannot analyse Chinese or Czech, so it is given the terms ready made, free of charge.
+        self._analysis = Analysis(language) if language in ("zh", "cs") else None
         if self._analysis:
             self._terms = [" ".join(self._analysis(clean(d["text"]))) for d in documents]
 
@@ -69,30 +73,48 @@ class Tantivy:
         builder.add_text_field("text", stored=not self._analysis, tokenizer_name="own")
         builder.add_bytes_field("original", stored=True)
         builder.add_integer_field("row", fast=with_rows)
+        builder.add_integer_field("kind", indexed=with_rows, fast=with_rows)
         path.mkdir()
-        self._index = tantivy.Index(builder.build(), str(path))
-        self._index.register_tokenizer("own", self._analyzer())
-        writer = self._index.writer(1_000_000_000, threads)
-        for row, given in enumerate(self._documents):
-            document = tantivy.Document()
-            document.add_text("id", given["_id"])
-            document.add_bytes("source", given["source"].encode())
-            document.add_text("text", self._terms[row] if self._analysis else given["text"])
-            if self._analysis:
-                document.add_bytes("original", given["text"].encode())
-            if with_rows:
-                document.add_integer("row", row)
-            writer.add_document(document)
-        writer.commit()
+        self.index = tantivy.Index(builder.build(), str(path))
+        self.index.register_tokenizer("own", self._analyzer())
+        self.path, self._with_rows = path, with_rows
+        self._write([range(len(self._documents))], threads, is_new=True)
+
+    def replace(self, batches: list[range]) -> None:
+        """The documents of these rows, in a commit for each batch."""
+        self._write(batches, 2, is_new=False)
+
+    def _write(self, batches: list[range], threads: int, is_new: bool) -> None:
+        writer = self.index.writer(1_000_000_000, threads)
+        for rows in batches:
+            for row in rows:
+                given, document = self._documents[row], tantivy.Document()
+                document.add_text("id", given["_id"])
+                document.add_bytes("source", given["source"].encode())
+                document.add_text("text", self._terms[row] if self._analysis else given["text"])
+                if self._analysis:
+                    document.add_bytes("original", given["text"].encode())
+                if self._with_rows:
+                    document.add_integer("row", row)
+                    document.add_integer("kind", row % KINDS)
+                if not is_new:
+                    writer.delete_documents_by_term("id", given["_id"])
+                writer.add_document(document)
+            writer.commit()
         writer.wait_merging_threads()
-        self._index.reload()
-        self._searcher = self._index.searcher()
+        self.index.reload()
+        self.searcher = self.index.searcher()
 
     def search(self, query: str, k: int) -> tuple[list[str], list[float]]:
-        if self._analysis:
-            query = " ".join(self._analysis(query))
-        hits = self._searcher.search(self._index.parse_query(query, ["text"]), k, count=False).hits
-        rows = self._searcher.fast_field_values("row", [address for _, address in hits])
+        return self.run(self.parse(query), k)
+
+    def parse(self, query: str, form: str = "{}") -> tantivy.Query:
+        words = " ".join(self._analysis(query)) if self._analysis else query
+        return self.index.parse_query(form.format(words), ["text"])
+
+    def run(self, query: tantivy.Query, k: int = 10) -> tuple[list[str], list[float]]:
+        hits = self.searcher.search(query, k, count=False).hits
+        rows = self.searcher.fast_field_values("row", [address for _, address in hits])
         return [self._ids[row] for row in rows], [score for score, _ in hits]
 
     def search_many(self, queries: list[str], k: int) -> None:

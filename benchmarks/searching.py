@@ -5,13 +5,13 @@ from pathlib import Path
 
 from benchmarks import peers
 from benchmarks.exhaustive import Exhaustive
-from benchmarks.inputs import WORKLOADS, read_corpus
+from benchmarks.inputs import WORKLOADS, languages_of, read_corpus
 from benchmarks.measuring import Report, Trial, best_times
 from vicinal import Collection
 
 
 def run(report: Report, scratch: Path, names: list[str]) -> None:
-    for language in dict.fromkeys(WORKLOADS[name].language for name in names):
+    for language in languages_of(names):
         engines = _Engines(language, scratch / language)
         for name in names:
             if WORKLOADS[name].language == language:

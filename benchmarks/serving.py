@@ -62,19 +62,19 @@ def run(report: Report, scratch: Path, names: list[str]) -> None:
     (scratch / "paths").write_text("\n".join(paths))
     (script := scratch / "load.lua").write_text(SCRIPT % (scratch / "paths"))
     command = ["-m", "vicinal", "serve", docs.path]
-    with _started(command) as (ours, _):
+    with started(command) as (ours, _):
         replies = sorted((urlopen(ours + path).read() for path in paths[-200:]), key=len)
         usual = replies[len(replies) // 2].decode()
         report.note("just started", f"{_load(ours, script, 8, 2)}; replies of {len(usual):,} bytes")
-        with _started(["-c", BARE, usual, "as_bytes"]) as (bare, _):
+        with started(["-c", BARE, usual, "as_bytes"]) as (bare, _):
             rounds = [[_load(url, script, 8, 3) for url in (ours, bare)] for _ in range(4)]
-        with _started(["-c", BARE, usual, "as_dict"]) as (bare, _):
+        with started(["-c", BARE, usual, "as_dict"]) as (bare, _):
             report.note("a route that returns a fixed dict", str(_load(bare, script, 8, 3)))
         report.note("one client", str(_load(ours, script, 1, 2)))
     served, fixed = map(max, zip(*rounds, strict=True))
     figures = f"vicinal {served}; bare {fixed}"
     report.at_least("of a bare route's rate", served.rate / fixed.rate, 0.4, figures)
-    with _started([*command, "--write", "--token", TOKEN]) as (url, server):
+    with started([*command, "--write", "--token", TOKEN]) as (url, server):
         _endure(report, url, script, server, docs, documents)
 
 
@@ -108,7 +108,7 @@ def _endure(report: Report, url, script, server, docs: Collection, documents: li
 
 
 @contextmanager
-def _started(arguments: list) -> Iterator[tuple[str, psutil.Process]]:
+def started(arguments: list) -> Iterator[tuple[str, psutil.Process]]:
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
     with subprocess.Popen(list(map(str, [sys.executable, *arguments, "--port", port]))) as server:

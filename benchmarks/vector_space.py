@@ -12,7 +12,7 @@ from sklearn.decomposition import TruncatedSVD
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.random_projection import GaussianRandomProjection, SparseRandomProjection
 
-from benchmarks.inputs import WORKLOADS, read_corpus
+from benchmarks.inputs import languages_of, read_corpus
 from benchmarks.measuring import Report, best_times
 from vicinal.features import Vectorizer
 from vicinal.mapping import LSI, RandomProjection
@@ -23,7 +23,7 @@ PRUNED = {"min_df": 5, "max_df": 0.8, "stop_words": "english", "dtype": np.float
 
 
 def run_tfidf(report: Report, scratch: Path, names: list[str]) -> None:
-    for language in dict.fromkeys(WORKLOADS[name].language for name in names):
+    for language in languages_of(names):
         texts = _texts(language)
         for label, options in (("defaults", {}), ("pruned", PRUNED)):
             calls = {

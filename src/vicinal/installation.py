@@ -1,6 +1,7 @@
 """What an installation has around it: its optional extras, and its cache."""
 
 import os
+import sys
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -23,7 +24,13 @@ def has_extra(extra: str) -> bool:
 
 def require_extra(extra: str, purpose: str) -> None:
     if not has_extra(extra):
-        raise VicinalError(f'{purpose} needs an extra: run pip install ".[{extra}]" in a clone')
+        raise VicinalError(f"{purpose} needs an extra. Run: {install_command(extra)}")
+
+
+def install_command(extra: str) -> str:
+    """With this very Python, whose pip has vicinal already and so fetches only what it lacks."""
+    python = f'"{sys.executable}"' if " " in sys.executable else sys.executable
+    return f'{python} -m pip install "vicinal[{extra}]"'
 
 
 def cache_root() -> Path:

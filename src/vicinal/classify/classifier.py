@@ -71,6 +71,7 @@ class TextClassifier(ClassifierMixin, BaseEstimator, Saveable):  # type: ignore[
         return self
 
     def predict(self, X: Iterable[str]) -> NDArray[Any]:
+        """The likeliest label of each text."""
         best = self._scores(X).argmax(axis=1)
         return np.asarray(self.classes_[best])
 
@@ -106,6 +107,7 @@ class TextClassifier(ClassifierMixin, BaseEstimator, Saveable):  # type: ignore[
 
     @property
     def has_terms(self) -> bool:
+        """Whether it can `explain`, which a neural model cannot."""
         return self._representation.vectorizer is not None
 
     @property
@@ -115,6 +117,7 @@ class TextClassifier(ClassifierMixin, BaseEstimator, Saveable):  # type: ignore[
 
     @property
     def intercept_(self) -> F32:
+        """The bias of each class."""
         return self._linear.bias
 
     def __sklearn_tags__(self) -> Any:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from vicinal.cli.terminal import say
 from vicinal.errors import InputError
-from vicinal.installation import has_extra, require_extra
+from vicinal.installation import has_extra, install_command, require_extra
 
 
 def check_new(path: Path | None, *endings: str) -> None:
@@ -30,7 +30,7 @@ def write_plot(path: Path | None, usual_name: str, draw: Callable[[str], bytes])
     from vicinal.store.folders import replace_file
 
     if not has_extra("plot"):
-        say('For a picture too, run pip install ".[plot]" in a clone.')
+        say(f"For a picture too, run: {install_command('plot')}")
         return
     names = (Path(f"{usual_name}-{n}.png" if n > 1 else f"{usual_name}.png") for n in count(1))
     path = path or next(name for name in names if not os.path.lexists(name))

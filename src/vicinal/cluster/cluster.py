@@ -54,6 +54,7 @@ class Cluster:
 
     @property
     def client(self) -> Client:
+        """Dask's own."""
         return self._link.client
 
     def read(

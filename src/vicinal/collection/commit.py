@@ -133,12 +133,8 @@ class Commit:
         """
         total, parts = 0, list[Part]()
         for part in self._parts:
-            part.segment.verify()  # never copy damage
-            total += (count := change(records := list(part.records())))
-            built = build_segments(
-                records if count else (), self.folder, self.analyzer, self._threads, False
-            )
-            parts += map(Part, built) if count else [part]
+            total += (count := change(records := list(_sound_records([part]))))
+            parts += self._built(records) if count else [part]
         self._parts = parts
         return total
 
@@ -225,14 +221,17 @@ class Commit:
 
     def _rewrite(self, run: slice) -> None:
         """Merging, compacting and re-analysing are all this: index the live documents again."""
+        self._parts[run] = self._built(_sound_records(self._parts[run]))
 
-        def records() -> Iterator[Record]:
-            for part in self._parts[run]:
-                part.segment.verify()  # never copy damage
-                yield from part.records()
+    def _built(self, records: Iterable[Record]) -> list[Part]:
+        segments = build_segments(records, self.folder, self.analyzer, self._threads, False)
+        return list(map(Part, segments))
 
-        segments = build_segments(records(), self.folder, self.analyzer, self._threads, False)
-        self._parts[run] = map(Part, segments)
+
+def _sound_records(parts: Iterable[Part]) -> Iterator[Record]:
+    for part in parts:
+        part.segment.verify()  # never copy damage
+        yield from part.records()
 
 
 class Writer:

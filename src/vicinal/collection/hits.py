@@ -30,18 +30,22 @@ class Hit:
 
     @cached_property
     def document(self) -> Document:
+        """The whole of it, read on first use."""
         return self._ranker.snapshot.document(self._number)
 
     @property
     def title(self) -> str:
+        """The document's, or an empty string."""
         return self.document.title
 
     @property
     def text(self) -> str:
+        """The document's whole text."""
         return self.document.text
 
     @property
     def metadata(self) -> dict[str, Any]:
+        """The document's other fields."""
         return self.document.metadata
 
     @property
@@ -71,6 +75,7 @@ class Hit:
         return self.snippet_of(self.passage)
 
     def snippet_of(self, passage: Passage) -> Snippet:
+        """Likewise, of another of its passages."""
         analyzer = self._ranker.snapshot.analyzer
         return make_snippet(encode(passage.text), self._hits._plan.terms, analyzer)
 
@@ -107,6 +112,7 @@ class Hits(Sequence[Hit]):
 
     @property
     def ids(self) -> list[str]:
+        """The quickest way to the results, with `scores`."""
         row, ends = self._row, self._ranked.ends
         if not ends[2 * row]:
             return []
@@ -118,6 +124,7 @@ class Hits(Sequence[Hit]):
 
     @property
     def scores(self) -> F32:
+        """Higher is better."""
         return self._ranked.scores[self._row, : self._ranked.ends[2 * self._row]]
 
     def to_dicts(self) -> list[dict[str, Any]]:

@@ -226,14 +226,17 @@ class Searchable:
 
     @property
     def path(self) -> Path | None:
+        """Its folder, unless it is in memory."""
         return self._folder.path
 
     @property
     def has_vectors(self) -> bool:
+        """Whether it has a `semantic` setting."""
         return self._snapshot().semantics is not None
 
     @property
     def analyzer(self) -> Analyzer:
+        """What turns its texts into terms."""
         return self._snapshot().analyzer
 
     @property

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from vicinal.distances.objects import Objects
+from vicinal.kernels.matrices import is_sparse
 from vicinal.kernels.threads import map_threads, row_slices
 from vicinal.kernels.types import F64, I64
 from vicinal.store.arrays import ArrayFile
@@ -68,8 +69,8 @@ class Distance(ABC):
 
     def collect_any(self, name: str, given: Any, like: Objects | None = None) -> Objects:
         """One object, or several."""
-        is_row = hasattr(given, "tocsr")
-        return self.collect(name, [given] if self.is_one(given) and not is_row else given, like)
+        is_bare = self.is_one(given) and not is_sparse(given)
+        return self.collect(name, [given] if is_bare else given, like)
 
     def __call__(self, one: Any, other: Any) -> float:
         left = self.collect_any("objects", one)

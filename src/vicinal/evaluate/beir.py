@@ -17,12 +17,15 @@ _GRADE = re.compile(r"([+-]?\d{1,6})(?:[.,]0*)?", re.ASCII)
 
 
 class JudgedSet(NamedTuple):
+    """A corpus's file, its queries, and the grades of their relevant documents."""
+
     corpus: Path
     queries: dict[str, str]  # only those that have judgements
     judgements: Judgements
 
 
 def read_beir(folder: Path, split: str = "test", needs_corpus: bool = True) -> JudgedSet:
+    """A judged set, from a folder in BEIR's layout."""
     if not folder.is_dir():
         raise SourceError(
             folder, None, "it is not a folder" if folder.exists() else "it does not exist"

@@ -19,6 +19,8 @@ class ClassScore(NamedTuple):
 
 
 class Confusion(NamedTuple):
+    """How predicted labels compare with the true ones."""
+
     accuracy: float
     macro_f1: float
     classes: list[ClassScore]  # each that is true or predicted
@@ -26,7 +28,8 @@ class Confusion(NamedTuple):
 
 
 def confusion(true: Sequence[Any], predicted: Sequence[Any]) -> Confusion:
-    """
+    """Accuracy, macro-F1, and the counts by class.
+
     >>> confusion(["a", "a", "b"], ["a", "b", "b"])[:2]
     (0.666..., 0.666...)
     """

@@ -31,6 +31,8 @@ METHODS = (*LINEAR, *METRIC)
 
 
 class Trial(NamedTuple):
+    """One method at one size, and what it cost."""
+
     method: str
     dimensions: int
     is_contractive: bool

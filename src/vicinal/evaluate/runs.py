@@ -24,6 +24,7 @@ def run_queries(
     rerank: Rerank = None,
     rerank_depth: int | None = None,
 ) -> Run:
+    """The first thousand hits of each query, by its id."""
     results = collection.search_many(
         queries.values(),
         DEPTH,
@@ -55,6 +56,7 @@ def measure(run: Run, judgements: Judgements) -> dict[str, float]:
 
 
 def write_trec_run(run: Run, path: Path) -> None:
+    """In the format that `trec_eval` reads."""
     lines = []
     for query, scores in run.items():
         for rank, (document, score) in enumerate(scores.items(), 1):

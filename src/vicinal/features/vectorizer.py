@@ -78,6 +78,7 @@ class Vectorizer(TransformerMixin, BaseEstimator, Saveable, auto_wrap_output_key
         return self
 
     def fit_transform(self, documents: Documents, y: object = None) -> Any:
+        """`fit` and `transform`, in one pass."""
         parts = self._fit(documents, is_wanted=True)
         return self.transform(documents) if isinstance(documents, Spread) else self._matrix(parts)
 
@@ -134,6 +135,7 @@ class Vectorizer(TransformerMixin, BaseEstimator, Saveable, auto_wrap_output_key
         return [row.tolist() for row in np.split(names[matrix.indices], matrix.indptr[1:])[:-1]]
 
     def get_feature_names_out(self, input_features: object = None) -> NDArray[np.object_]:
+        """The term of each column."""
         check_is_fitted(self)
         return self._names.copy()
 

@@ -25,6 +25,8 @@ OnProgress = Callable[[int, int], None]
 
 @dataclass
 class Outcome:
+    """What a sync did, and what it had to leave out."""
+
     added: int = 0  # documents, as are the next two
     replaced: int = 0
     removed: int = 0

@@ -31,6 +31,7 @@ class Spread(Generic[Item]):
         return self.flat_map(partial(_alone, work))
 
     def flat_map(self, work: Callable[[Item], Iterable[Other]]) -> "Spread[Other]":
+        """Like `map`, but each item gives any number."""
         return Spread(Repeatable(lambda: chain.from_iterable(map(work, self))))
 
     def held(self) -> "Spread[Item]":

@@ -1,5 +1,6 @@
 """`Mapping`: what every mapping does, and what it promises about distances."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -16,7 +17,7 @@ from vicinal.store.objects import Saveable
 Mapper = Callable[[Objects], F64]
 
 
-class Mapping(TransformerMixin, BaseEstimator, Saveable):  # type: ignore[misc]
+class Mapping(TransformerMixin, BaseEstimator, Saveable, ABC):  # type: ignore[misc]
     """Maps objects at a distance d to vectors at a distance δ. If δ ≤ d, it is *contractive*."""
 
     #: The distances under which it is contractive, in words; or None.
@@ -44,13 +45,13 @@ class Mapping(TransformerMixin, BaseEstimator, Saveable):  # type: ignore[misc]
         """Objects that both it and the distance take."""
         return distance.collect("objects", given)
 
+    @abstractmethod
     def fitted_to(self, objects: Objects) -> F64:
         """Their coordinates. It is fitted to them, unless it was fitted already."""
-        raise NotImplementedError
 
+    @abstractmethod
     def exact_mapper(self) -> Mapper:
         """Like `transform`, but of objects that are checked already, and in float64."""
-        raise NotImplementedError
 
     def stretch(self) -> float:
         """By how much rounding in what was fitted may let δ exceed d."""

@@ -64,10 +64,12 @@ class LSI(LinearMapping):
         self.random_state, self.threads = random_state, threads
 
     def fit(self, X: Any, y: object = None) -> Self:
+        """To a matrix, a stream of matrices, or the partitions of a cluster."""
         with self._fitting():
             return self._keep(self._solve(self._solver(), X))
 
     def fit_transform(self, X: Any, y: object = None) -> Any:
+        """`fit`, and then `transform`."""
         if _is_stream(X) and not isinstance(X, Spread):
             raise InputError(
                 "a stream is too long to map at once: fit it, then transform each chunk"

@@ -1,5 +1,6 @@
 """What the mappings share that know their objects only by a distance."""
 
+from abc import abstractmethod
 from copy import copy
 from typing import Any, Self
 
@@ -37,13 +38,16 @@ class MetricMapping(ClassNamePrefixFeaturesOutMixin, Mapping):  # type: ignore[m
         self.random_state, self.threads = random_state, threads
 
     def fit(self, X: Any, y: object = None) -> Self:
+        """Choose the references among these objects."""
         self._fit_objects(self.true_distance().collect("objects", X))
         return self
 
     def fit_transform(self, X: Any, y: object = None) -> F64:
+        """`fit` and `transform`, in fewer calls of the distance."""
         return self._fit_and_map(self.true_distance().collect("objects", X))
 
     def transform(self, X: Any) -> F64:
+        """A row of coordinates for each object."""
         check_is_fitted(self)
         return self._map_all(self._meter.distance.collect("objects", X, self._references))
 
@@ -88,15 +92,15 @@ class MetricMapping(ClassNamePrefixFeaturesOutMixin, Mapping):  # type: ignore[m
             self._meter.distance.conformed(objects, self._references)
         )
 
-    def _fit(self, objects: Objects, random: np.random.Generator) -> F64 | None:
-        raise NotImplementedError
+    @abstractmethod
+    def _fit(self, objects: Objects, random: np.random.Generator) -> F64 | None: ...
 
-    def _map(self, objects: Objects) -> F64:
-        raise NotImplementedError
+    @abstractmethod
+    def _map(self, objects: Objects) -> F64: ...
 
+    @abstractmethod
     def _is_sound(self) -> bool:
         """Whether what a file gave fits together."""
-        raise NotImplementedError
 
     def _map_all(self, objects: Objects) -> F64:
         out = np.empty((len(objects), self._n_features_out))

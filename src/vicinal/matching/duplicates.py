@@ -26,6 +26,8 @@ _ROUNDING = 1e-6
 
 
 class Duplicate(NamedTuple):
+    """A text, and the earlier one that it is near."""
+
     id: Any
     original: Any  # the earlier text that it is most like
     cosine: float

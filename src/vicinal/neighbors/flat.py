@@ -22,6 +22,7 @@ class Flat(Index):
 
     @classmethod
     def build(cls, vectors: Any, metric: str = "euclidean", *, threads: int | None = None) -> Self:
+        """From a matrix, with a row for each vector."""
         matrix = checked_rows(vectors)
         index = cls(metric, *matrix.shape)
         if is_sparse(matrix):

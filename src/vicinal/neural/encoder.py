@@ -85,6 +85,7 @@ class Encoder:
 
     @property
     def dimensions(self) -> int:
+        """The length of a vector."""
         return int(self._network.probed.shape[1])
 
     @cached_property

@@ -15,6 +15,8 @@ _HEAD_SPEED = 30  # a new layer learns this much faster than the model under it
 
 
 class Schedule(NamedTuple):
+    """How long and how fast to train, and where."""
+
     epochs: int = 2
     batch_size: int = 16
     learning_rate: float = 3e-5

@@ -60,7 +60,8 @@ def test_the_reference_is_up_to_date(name):
 @pytest.mark.parametrize("page", MANUAL, ids=lambda page: page.name)
 def test_its_links_lead_somewhere(page):
     for path, anchor in re.findall(r"\]\(([^)#:]*)(?:#([^)]*))?\)", page.read_text("utf-8")):
-        assert (target := page.parent / path if path else page).exists(), path
+        target = page.parent / path if path else page
+        assert target.exists(), path
         if anchor:
             headings = re.findall(r"^#+ (.*)", target.read_text("utf-8"), re.M)
             assert anchor in [re.sub(r"[^\w -]", "", h).lower().replace(" ", "-") for h in headings]

@@ -56,3 +56,14 @@ def test_a_flat_collection_is_mapped_as_it_is():
     assert pdist([point[2:] for point in docs.map()]) == pytest.approx(pdist(points), abs=1e-3)
     assert docs.map([3, "absent"]) == [docs.map()[3]]
     assert Collection.create(semantic="lsi").map() == []
+
+
+@pytest.mark.parametrize("query", ["owl", "owl -fox", '"fox owl" hen', "+hen ow*", "the", "none"])
+@pytest.mark.parametrize("where", [None, "n > 1", "id = 7"])
+def test_keyword_facets_count_exactly_the_hits(query, where):
+    words, docs = ["owl", "fox owl", "hen", "the fox", "owls"], Collection.create()
+    for ids in (range(60), range(40, 90)):
+        docs.add({"id": i, "passages": [words[i % 5], words[i % 3]], "n": i % 4} for i in ids)
+    hits = docs.search(query, 100, where=where, syntax=True)
+    total, fields = docs.facets(query, ["n"], where=where, syntax=True)
+    assert (total, dict(fields["n"])) == (len(hits), Counter(hit.metadata["n"] for hit in hits))

@@ -1,5 +1,6 @@
 """What people type, and what they get back."""
 
+import itertools
 import unicodedata
 
 import pytest
@@ -186,3 +187,17 @@ def test_a_bad_search_names_the_cause(docs, arguments, cause):
 def test_one_string_is_not_taken_for_many_queries(docs):
     with pytest.raises(VicinalError, match="queries must be a list"):
         docs.search_many("queen")
+
+
+@pytest.mark.parametrize("prefix", ["inter", "internat", "internatb", "internatbcd", "intern1"])
+def test_a_prefix_of_many_long_words_in_several_segments(prefix):
+    words = [f"internat{''.join(end)}" for end in itertools.product("abcdefgh", repeat=3)]
+    texts = [
+        f"{words[i % 512]} {words[i * 7 % 512]} interior {'intern' * (i % 2)}" for i in range(3000)
+    ]
+    docs = Collection.create(language="en")
+    for first in (0, 1000, 2000):
+        docs.add({"id": i, "text": texts[i]} for i in range(first, first + 1000))
+    docs.delete(range(0, 3000, 5))
+    wanted = {str(i) for i in range(3000) if i % 5 and f" {prefix}" in f" {texts[i]}"}
+    assert set(docs.search(f"{prefix}*", 3000, syntax=True).ids) == wanted

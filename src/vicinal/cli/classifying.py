@@ -16,6 +16,7 @@ from vicinal.cli.options import (
     LabelField,
     Language,
     Plot,
+    Seed,
     TextFields,
     TitleField,
     expanded,
@@ -58,7 +59,7 @@ def train(
         float, Option(metavar="SHARE", help="Of the texts, to decide when to stop.")
     ] = 0.1,
     terms: Annotated[int, Option(metavar="N", min=0, help="The terms to show for each class.")] = 6,
-    seed: Annotated[int, Option(metavar="N", min=0, max=2**32 - 1)] = 0,
+    seed: Seed = 0,
     language: Language = None,
     label_field: LabelField = None,
     text_fields: TextFields = None,

@@ -12,6 +12,7 @@ from vicinal.cli.options import (
     Decimal,
     Encoding,
     LabelField,
+    Seed,
     StopWords,
     TextFields,
     expanded,
@@ -125,7 +126,7 @@ def train(
     learning_rate: Annotated[
         float | None, Option(metavar="RATE", help="At its peak: 3e-5.")
     ] = None,
-    seed: Annotated[int, Option(metavar="N", help="The same seed gives the same model.")] = 0,
+    seed: Seed = 0,
     device: Annotated[
         str | None,
         Option(metavar="NAME", help="cpu, cuda or mps; by default a GPU if there is one."),

@@ -64,6 +64,9 @@ Workers = Annotated[
 Scheduler = Annotated[
     str | None, Option(metavar="ADDRESS", help="Work on the Dask cluster with this scheduler.")
 ]
+Seed = Annotated[
+    int, Option(metavar="N", min=0, max=2**32 - 1, help="The same seed gives the same result.")
+]
 AsJson = Annotated[bool, Option("--json", help="Print JSON, one object a line.")]
 
 TextFields = Annotated[

@@ -9,7 +9,7 @@ import typer
 from typer import Argument, Option
 
 from vicinal.cli import reports
-from vicinal.cli.options import AsJson, Encoding, Plot, TextFields, expanded
+from vicinal.cli.options import AsJson, Encoding, Plot, Seed, TextFields, expanded
 from vicinal.cli.outputs import check_new, check_plot, write_plot
 from vicinal.cli.terminal import counted, progress, say
 from vicinal.errors import InputError, number, one_of, positive
@@ -69,7 +69,7 @@ def reduce(
     side: Annotated[
         int | None, Option(metavar="PIXELS", min=1, max=512, help="Scale images to this square.")
     ] = None,
-    seed: Annotated[int, Option(metavar="N", min=0)] = 0,
+    seed: Seed = 0,
     text_fields: TextFields = None,
     encoding: Encoding = None,
     as_json: AsJson = False,

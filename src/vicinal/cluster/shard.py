@@ -34,11 +34,11 @@ class Shard:
         return seal(work(self, *arguments))
 
     def frequencies(self, terms: list[str]) -> list[int]:
-        reader = self._ranker.searcher.reader
+        searcher = self._ranker.searcher
         return [
-            len(np.unique(reader.prefix_places(encode(term[1:])) >> 32))
+            len(np.unique(searcher.occurrences.passages(term)))
             if term.startswith(PREFIX)
-            else reader.frequency(encode(term))
+            else searcher.reader.frequency(encode(term))
             for term in terms
         ]
 

@@ -14,7 +14,7 @@ import numpy as np
 
 from vicinal.kernels.hashing import number_strings
 from vicinal.kernels.strings import Strings, bounds_of
-from vicinal.kernels.types import U32, Mask
+from vicinal.kernels.types import I64, U32, Mask
 from vicinal.store.arrays import parsing
 from vicinal.store.records import Records
 from vicinal.store.values import read_value
@@ -77,10 +77,10 @@ class Column:
         by_kind: dict[str, dict[Any, list[int]]] = defaultdict(lambda: defaultdict(list))
         for holder, value in enumerate(values):
             for item in _items(value):
-                if (key := key_of(item)) and holder not in (held := by_kind[key.kind][key.value])[
-                    -1:
-                ]:
-                    held.append(holder)
+                if key := key_of(item):
+                    held = by_kind[key.kind][key.value]
+                    if holder not in held[-1:]:
+                        held.append(holder)
         self._sorted = {}
         for kind, holders_of in by_kind.items():
             ordered = sorted(holders_of)
@@ -91,15 +91,15 @@ class Column:
     def present(self) -> Mask:
         return self._has_value[self._holder_of_document]
 
-    def counts(self, documents: Mask) -> dict[Key, int]:
-        """How many of these have each value, but for dates."""
-        by_holder = np.bincount(self._holder_of_document[documents], minlength=self._holders)
-        found = dict[Key, int]()
-        for kind in self._sorted.keys() - {"moment"}:
-            values, holders, bounds = self._sorted[kind]
-            totals = np.add.reduceat(by_holder[holders], bounds[:-1].astype(np.int64))
-            found |= {Key(kind, values[i]): totals.item(i) for i in np.flatnonzero(totals).tolist()}
-        return found
+    def counts(self, rows: I64) -> Iterator[tuple[str, dict[Any, int]]]:
+        """For each kind but dates: how many of these documents have each value."""
+        by_holder = np.bincount(self._holder_of_document.take(rows), minlength=self._holders)
+        for kind, (values, holders, bounds) in self._sorted.items():
+            if kind != "moment":
+                totals = np.add.reduceat(by_holder.take(holders), bounds[:-1])
+                (had,) = totals.nonzero()
+                named = map(values.__getitem__, had.tolist())
+                yield kind, dict(zip(named, totals[had].tolist(), strict=True))
 
     def within(self, ranges: tuple[Range, ...]) -> Mask:
         """The documents with a value in any of the ranges."""

@@ -1,18 +1,19 @@
 """Counting the values of metadata among some documents."""
 
 import heapq
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from vicinal.collection.columns import Key
 from vicinal.collection.conditions import Condition
 from vicinal.collection.ranking import Ranker
 from vicinal.collection.scoring import Manner
 from vicinal.kernels.topk import NO_KEY, split_keys
 from vicinal.kernels.types import Mask
+from vicinal.postings.plans import plan_query
 
 #: By meaning every document is a hit, so only these many count.
 NEAREST = 200
@@ -33,33 +34,33 @@ def count_facets(
     fields: Iterable[str] | None,
     most: int,
 ) -> Facets:
-    parts, bases = ranker.snapshot.parts, ranker.snapshot.bases
-    masks = np.split(_matching(ranker, query, condition, manner), bases[1:-1]) if parts else []
+    parts, bases = ranker.snapshot.parts, ranker.snapshot.bases.tolist()
+    matching = _matching(ranker, query, condition, manner)
+    rows = [matching[start:stop].nonzero()[0] for start, stop in pairwise(bases)]
     if fields is None:
         fields = list(dict.fromkeys(f for part in parts for f in part.segment.columns.repeating))
         fields = fields[:_MOST_FIELDS]
     found = {}
     for field in fields:
-        counts = Counter[Key]()
-        for part, mask in zip(parts, masks, strict=True):
-            counts.update(part.segment.columns[field].counts(mask) if mask.any() else {})
-        commonest = heapq.nsmallest(most, counts, key=lambda key: (-counts[key], key))
-        found[field] = [(key.value, counts[key]) for key in commonest]
-    return Facets(sum(int(mask.sum()) for mask in masks), found)
+        counts = defaultdict[str, Counter[Any]](Counter)  # by kind, as True is not 1
+        for part, some in zip(parts, rows, strict=True):
+            for kind, values in part.segment.columns[field].counts(some) if len(some) else ():
+                counts[kind].update(values)
+        ranks = [(-n, kind, value) for kind, each in counts.items() for value, n in each.items()]
+        found[field] = [(value, -n) for n, _, value in heapq.nsmallest(most, ranks)]
+    return Facets(sum(map(len, rows)), found)
 
 
 def _matching(ranker: Ranker, query: str, condition: Condition | None, manner: Manner) -> Mask:
     """With no query, all that the filter allows."""
-    size, passages = ranker.snapshot.size, ranker.passages
+    snapshot, passages, scopes = ranker.snapshot, ranker.passages, ranker.scorer.scopes
+    if not query.strip():
+        live = np.concatenate([np.empty(0, np.bool_), *(part.live() for part in snapshot.parts)])
+        return passages.within(scopes.filtered(condition), live)
+    if manner.mode == "keyword":
+        plan = plan_query(query, manner.syntax, snapshot.analyzer)
+        return ranker.searcher.matches(plan, scopes.constrained(condition, plan))
+    keys = ranker.keys_for([query], min(snapshot.size, NEAREST) or 1, condition, manner)[0]
     mask = np.zeros(passages.documents, np.bool_)
-    if query.strip():
-        depth = size if manner.mode == "keyword" else min(size, NEAREST)
-        keys = ranker.keys_for([query], depth or 1, condition, manner)[0]
-        mask[passages.owners_of(split_keys(keys[keys != NO_KEY])[0])] = True
-        return mask
-    (scope,) = ranker.scorer.scopes.filtered(condition).records
-    live, allowed = ranker.snapshot.live_numbers(), passages.passage_mask(scope)
-    if allowed is not None:
-        live = np.intersect1d(live, passages.owners_of(np.flatnonzero(allowed)))
-    mask[live] = True
+    mask[passages.owners_of(split_keys(keys[keys != NO_KEY])[0])] = True
     return mask

@@ -18,7 +18,6 @@ from vicinal.postings.plans import Plan
 from vicinal.postings.searcher import Searcher
 from vicinal.postings.syntax import without_syntax
 from vicinal.text.analyzer import PREFIX
-from vicinal.utf8 import encode
 
 if TYPE_CHECKING:
     from vicinal.neural import Encoder
@@ -82,7 +81,7 @@ class Meaning:
         """Its terms, with each prefix's weight shared among the terms that it stands for."""
         found = dict(plan.terms)
         for prefix in (term for term in plan.terms if term.startswith(PREFIX)):
-            meant = self._searcher.reader.terms_starting(encode(prefix[1:]))
+            meant = self._searcher.occurrences.terms_starting(prefix[1:])
             for term in (term.decode(errors="replace") for term in meant):
                 found[term] = found.get(term, 0) + plan.terms[prefix] / len(meant)
         return found

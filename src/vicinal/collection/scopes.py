@@ -8,7 +8,6 @@ import numpy as np
 from vicinal.collection.conditions import Condition, from_dict, select
 from vicinal.collection.expressions import from_text
 from vicinal.collection.snapshot import Snapshot
-from vicinal.kernels.pinning import Pinned
 from vicinal.postings.collecting import EVERYTHING, Scope
 from vicinal.postings.plans import Plan
 from vicinal.postings.searcher import Searcher
@@ -16,7 +15,6 @@ from vicinal.postings.searcher import Searcher
 Where = Mapping[str, Any] | str | None
 
 _MOST = 16  # of each kind, that are remembered
-_UNLIMITED = Pinned(EVERYTHING)
 
 
 def condition_of(where: Where) -> Condition | None:
@@ -28,12 +26,12 @@ def condition_of(where: Where) -> Condition | None:
 class Scopes:
     def __init__(self, snapshot: Snapshot, searcher: Searcher) -> None:
         self._segments, self._searcher = [part.segment for part in snapshot.parts], searcher
-        self._filtered: dict[Condition, Pinned[Scope]] = {}
+        self._filtered: dict[Condition, Scope] = {}
         self._constrained: dict[object, Scope] = {}
 
-    def filtered(self, condition: Condition | None) -> Pinned[Scope]:
+    def filtered(self, condition: Condition | None) -> Scope:
         if condition is None:
-            return _UNLIMITED
+            return EVERYTHING
         if (scope := self._filtered.get(condition)) is None:
             masks = [select(condition, segment.columns, segment.size) for segment in self._segments]
             scope = self._searcher.scope(np.concatenate([EVERYTHING.documents, *masks]))
@@ -43,10 +41,10 @@ class Scopes:
     def constrained(self, condition: Condition | None, plan: Plan) -> Scope:
         """A hybrid search asks twice."""
         if not plan.required and not plan.excluded:
-            return self.filtered(condition).records[0]
+            return self.filtered(condition)
         key = condition, tuple(map(tuple, plan.required)), tuple(map(tuple, plan.excluded))
         if (scope := self._constrained.get(key)) is None:
-            scope = self._searcher.constrain(plan, self.filtered(condition).records[0])
+            scope = self._searcher.constrain(plan, self.filtered(condition))
             _remember(self._constrained, key, scope)
         return scope
 

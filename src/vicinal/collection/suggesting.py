@@ -9,7 +9,6 @@ from vicinal.collection.ranking import Ranker
 from vicinal.postings.collecting import EVERYTHING
 from vicinal.postings.plans import Plan
 from vicinal.text.folding import fold
-from vicinal.utf8 import encode
 
 _SHORT = 5  # up to here, one slip is allowed, and beyond it two
 _MOST_WORDS = 8  # of a query, that are looked into
@@ -31,7 +30,7 @@ def complete(ranker: Ranker, query: str) -> str:
     last = _LAST_WORD.search(query[-_LONGEST_WORD - 1 :])
     if not last or _counts(ranker, [last[0]])[0]:
         return query
-    return query + "*" * bool(ranker.searcher.reader.terms_starting(encode(fold(last[0]))))
+    return query + "*" * bool(ranker.searcher.occurrences.terms_starting(fold(last[0])))
 
 
 def _counts(ranker: Ranker, words: list[str]) -> list[int]:

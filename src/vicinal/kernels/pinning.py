@@ -5,7 +5,7 @@ a named tuple of arrays, integers and other records, is written to memory once, 
 it back from its address. That also lets a kernel take the records of any number of segments.
 """
 
-from collections.abc import Iterator
+from functools import cache
 from itertools import count
 from typing import Any, Generic, NoReturn, Protocol, TypeVar, cast
 
@@ -25,22 +25,31 @@ class Pinned(Generic[Record]):
 
     def __init__(self, *records: Record) -> None:
         self.records = records
-        self._cells = np.array([cell for r in records for cell in _cells(r, type(r))], np.int64)
+        cells = list[int]()
+        for record in records:
+            _append_cells(record, type(record), cells)
+        self._cells = np.array(cells, np.int64)
         self.address: int = self._cells.ctypes.data
 
     def __reduce__(self) -> NoReturn:
         raise TypeError("a copy of this would point into the memory of the original")
 
 
-def _cells(value: Any, kind: Any) -> Iterator[int]:
-    if kind is int:
-        yield value
-    elif kind in ITEM_TYPES:
-        assert (value.dtype, value.ndim, value.flags.c_contiguous) == (ITEM_TYPES[kind], 1, True)
-        yield from (value.__array_interface__["data"][0], len(value))
-    else:
-        for field, field_kind in zip(value, kind.__annotations__.values(), strict=True):
-            yield from _cells(field, field_kind)
+def _append_cells(record: Any, kind: Any, cells: list[int]) -> None:
+    for value, (its_kind, dtype) in zip(record, _fields(kind), strict=True):
+        if its_kind is int:
+            cells.append(value)
+        elif dtype is None:
+            _append_cells(value, its_kind, cells)
+        else:
+            assert (value.dtype, value.ndim, value.flags.c_contiguous) == (dtype, 1, True)
+            cells += value.ctypes.data, len(value)
+
+
+@cache
+def _fields(kind: Any) -> list[tuple[Any, np.dtype[Any] | None]]:
+    """Hashing an array's annotation takes longer than all the rest."""
+    return [(each, ITEM_TYPES.get(each)) for each in kind.__annotations__.values()]
 
 
 def _describe(kind: Any) -> tuple[Any, int]:

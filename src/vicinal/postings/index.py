@@ -11,13 +11,11 @@ A term's list is four packed runs of integers:
 Forms let `universit*` find exactly the words that start so, although their stem is shorter.
 """
 
-from bisect import bisect_left, bisect_right
 from typing import NamedTuple
 
 import numpy as np
 
 from vicinal.kernels.hashing import StringSet, find_strings
-from vicinal.kernels.ordered import HEAD
 from vicinal.kernels.strings import Strings, pack
 from vicinal.kernels.types import U8, U16, U32
 from vicinal.store.arrays import ArrayFile, Arrays, prefixed
@@ -62,16 +60,3 @@ class Index(NamedTuple):
         """The shortest of the words that a term stands for, if any is listed."""
         words = np.flatnonzero(self.word_terms == find_strings(self.terms, pack([term]))[0])
         return min(map(self.words.at, words.tolist()), key=lambda w: (len(w), w), default=None)
-
-    def words_starting(self, prefix: bytes) -> U32:
-        """The numbers of the words that start with `prefix`."""
-        head, numbers = prefix[:HEAD], range(self.words.size)
-
-        def head_of(number: int) -> bytes:
-            return self.words.at(number)[: len(head)]
-
-        first = bisect_left(numbers, head, key=head_of)
-        found = numbers[first : bisect_right(numbers, head, first, key=head_of)]
-        if head != prefix:
-            return np.array([n for n in found if self.words.at(n).startswith(prefix)], np.uint32)
-        return np.arange(found.start, found.stop, dtype=np.uint32)

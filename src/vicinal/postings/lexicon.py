@@ -23,6 +23,7 @@ from vicinal.kernels.strings import (
     find_byte,
 )
 from vicinal.kernels.types import I64, U8, U32
+from vicinal.postings.occurrences import Occurrences
 from vicinal.postings.reading import Reader
 from vicinal.postings.scored import NO_ROOM, Lists, make_list_of, make_lists
 from vicinal.text.analyzer import PREFIX, STOP, Analyzer
@@ -36,7 +37,6 @@ END_OF_QUERY = -1
 _WORDS = 1 << 16
 _BYTES_PER_WORD = 16
 _CELLS = 1 << 27
-_MOST_PLACES = 1 << 24
 _STOP_BYTE = ord(STOP)
 
 
@@ -75,12 +75,13 @@ class Lexicon:
     def __init__(
         self,
         reader: Reader,
+        occurrences: Occurrences,
         owners: U32,
         analyzer: Analyzer,
         statistics: Statistics | None,
         scale: int = 1,
     ) -> None:
-        self._statistics = statistics
+        self._occurrences, self._statistics = occurrences, statistics
         totals = statistics[:2] if statistics else (reader.shelf.live, reader.shelf.tokens)
         self._reader, self._analyzer, self._lock = reader, analyzer, threading.Lock()
         count, size = _WORDS * scale, _WORDS * scale * _BYTES_PER_WORD
@@ -100,7 +101,6 @@ class Lexicon:
         self._pinned = Pinned(self._tables)
         self._known_words = 0
         self._segments = len(reader.shelf.bases)
-        self._places: dict[str, I64] = {}
 
     def query_terms(self, queries: Sequence[str]) -> I64:
         """The terms to score for each plain query, and then `END_OF_QUERY`. All have lists."""
@@ -119,7 +119,7 @@ class Lexicon:
         with self._lock:
             terms = self._number(map(encode, names))
             for name, term in zip(names, terms.tolist(), strict=True):
-                if self.lists.is_ready(term):
+                if (name.isalnum() and not self._statistics) or self.lists.is_ready(term):
                     continue
                 if self._statistics:
                     given = self._statistics.terms[name]
@@ -127,21 +127,9 @@ class Lexicon:
                 else:
                     self._favour_code(name, term)
                 if name.startswith(PREFIX):
-                    self._make_prefix_list(name, term)
+                    passages = self._occurrences.passages(name)
+                    self._check(make_list_of(self.pinned_lists.address, term, passages))
         return self._with_lists(terms)
-
-    def places(self, term: str) -> I64:
-        """Every live occurrence of a term, in order, as `passage << 32 | position`."""
-        if (places := self._places.get(term)) is None:
-            if term.startswith(PREFIX):
-                places = np.sort(self._reader.prefix_places(encode(term[1:])))
-            else:
-                places = self._reader.term_places(encode(term))
-            kept = list(self._places.values())
-            if len(kept) > 2000 or sum(map(len, kept)) > _MOST_PLACES:
-                self._places = {}
-            self._places[term] = places
-        return places
 
     def _learn(self, size: int) -> None:
         self._check(size)
@@ -172,12 +160,6 @@ class Lexicon:
         if parts := code_parts(name, self._analyzer):
             numbers = self._with_lists(self._number(map(encode, parts)))
             self.lists.bonuses[term] = sum(self.lists.ceilings[numbers].tolist())
-
-    def _make_prefix_list(self, name: str, term: int) -> None:
-        places = self._reader.prefix_places(encode(name[1:]))
-        passages, counts = np.unique((places >> 32).astype(np.uint32), return_counts=True)
-        address = self.pinned_lists.address
-        self._check(make_list_of(address, term, passages, counts.astype(np.uint32)))
 
     def _check(self, result: int) -> None:
         if result == NO_ROOM:

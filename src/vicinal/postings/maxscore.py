@@ -12,6 +12,7 @@ Scores are always summed in term order, so pruning changes no bit of the result.
 """
 
 import threading
+from collections.abc import Collection
 from typing import NamedTuple
 
 import numpy as np
@@ -29,7 +30,7 @@ from vicinal.kernels.machine import (
 )
 from vicinal.kernels.pinning import Pinned, unpin
 from vicinal.kernels.topk import NO_KEY, keep_best, key_score, make_key
-from vicinal.kernels.types import F32, I64, U32
+from vicinal.kernels.types import F32, I64, U32, Mask
 from vicinal.postings.collecting import ALMOST_ZERO, Collector, Scope, collect
 from vicinal.postings.lexicon import END_OF_QUERY
 from vicinal.postings.scored import STRIDE, Lists, Postings, floor, place_in, postings_of
@@ -88,30 +89,35 @@ class _Rooms(threading.local):
 _ROOMS = _Rooms()
 
 
-def weighted(terms: I64, weights: F32) -> I64:
+def weighted(terms: I64, weights: Collection[float]) -> I64:
     """One query for `top_keys`. A term's weight is in the high half of its number."""
-    return np.append(weights.view(np.uint32).astype(np.int64) << 32 | terms, END_OF_QUERY)
+    run = np.empty(len(terms) + 1, np.int64)
+    run[:-1], run[-1] = terms, END_OF_QUERY
+    run.view(np.float32)[1:-2:2] = list(weights)
+    return run
 
 
-def top_keys(lists: Pinned[Lists], terms: I64, queries: int, scope: Pinned[Scope], k: int) -> I64:
+def top_keys(lists: Pinned[Lists], terms: I64, queries: int, scope: Scope, k: int) -> I64:
     """For each query a row of `k` keys, best first, padded with `NO_KEY`.
 
     `terms` holds each query's terms and then `END_OF_QUERY`. A term weighs 1 unless `weighted`.
     """
     keys = np.empty((queries, k), np.int64)
     room = _ROOMS.get(len(terms), k, len(lists.records[0].owners))
-    _top_keys(lists.address, terms, scope.address, room.address, keys)
+    _top_keys(lists.address, terms, *scope, room.address, keys)
     keys.sort()
     return keys
 
 
 @kernel
-def _top_keys(lists_at: int, terms: I64, scope_at: int, room_at: int, out: I64) -> None:
+def _top_keys(
+    lists_at: int, terms: I64, allowed: Mask, passages: U32, room_at: int, out: I64
+) -> None:
     lists, room = unpin(Lists, lists_at, 0), unpin(_Room, room_at, 0)
     k, at = out.shape[1], signed(0)
     for query in range(len(out)):
         size, at = _rank_terms(lists, terms, at, room)
-        count = _search(lists, unpin(Scope, scope_at, 0), room, size, k) if size else 0
+        count = _search(lists, Scope(allowed, passages), room, size, k) if size else 0
         if count > k:
             keep_best(room.keys, count, k)
         for i in range(k):

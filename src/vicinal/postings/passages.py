@@ -5,6 +5,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from vicinal.kernels.compiler import kernel
+from vicinal.kernels.machine import signed
 from vicinal.kernels.strings import ranges
 from vicinal.kernels.types import I64, U32, Mask
 from vicinal.postings.collecting import Scope
@@ -38,6 +40,19 @@ class Passages:
         """A new copy of a scope's mask of documents, even if it has none."""
         return scope.documents.copy() if len(scope.documents) else np.ones(self.documents, np.bool_)
 
+    def within(self, scope: Scope, documents: Mask) -> Mask:
+        """Those of some documents that a scope allows."""
+        allowed, listed = scope
+        if len(listed):
+            owners, given = self.owners_of(listed[:-1]), documents
+            (documents := np.zeros_like(given))[owners] = given[owners]
+        return documents & allowed if len(allowed) else documents
+
+    def distinct_owners(self, places: I64) -> I64:
+        """The documents of some ascending places, each once."""
+        found = np.empty(len(places), np.int64)
+        return found[: _distinct_owners(places, self.owners, found)]
+
     def passage_mask(self, scope: Scope) -> Mask | None:
         """Which passages a scope allows, unless it is all."""
         documents, listed = scope
@@ -55,3 +70,12 @@ class Passages:
             return documents.astype(np.int64)
         firsts = self._firsts[documents].astype(np.int64)
         return ranges(firsts, self._firsts[documents + 1] - firsts)
+
+
+@kernel
+def _distinct_owners(places: I64, owners: U32, out: I64) -> int:
+    count, previous = 0, -1
+    for place in places:
+        out[count] = document = signed(owners[place >> 32]) if len(owners) else place >> 32
+        count, previous = count + (document != previous), document
+    return count

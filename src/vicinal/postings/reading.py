@@ -1,6 +1,6 @@
 """Reading postings from all segments as if from one.
 
-This is the one place where stored lists are decoded, and it trusts none of their bytes.
+Stored lists are decoded only here and in `occurrences`, and none of their bytes is trusted.
 Passages are numbered through the segments in order. A kernel reports a list that makes no sense
 as the complement of its segment's number.
 """
@@ -12,21 +12,21 @@ import numpy as np
 
 from vicinal.errors import DamagedError
 from vicinal.kernels.compiler import helper, kernel, routine
-from vicinal.kernels.hashing import StringSet, find, find_strings, first_slot, hash_bytes
+from vicinal.kernels.hashing import StringSet, find, first_slot, hash_bytes
 from vicinal.kernels.machine import prefetch, signed, unsigned, view
 from vicinal.kernels.pinning import Pinned, unpin
 from vicinal.kernels.rows import Rows
-from vicinal.kernels.strings import bounds_of, pack, padded
+from vicinal.kernels.strings import bounds_of, padded
 from vicinal.kernels.types import I64, U8, U32
 from vicinal.postings.index import Index
-from vicinal.postings.packing import BLOCK, unpack, unpack_pair
+from vicinal.postings.packing import unpack, unpack_pair
 
 DELETED = 0xFFFFFFFF  # in place of a passage's length
 
 _NONE = np.empty(0, np.int64)
 
 
-class _Segment(NamedTuple):
+class Stored(NamedTuple):
     terms: StringSet
     lists: U8
     list_bounds: U32
@@ -46,8 +46,8 @@ class Reader:
     def __init__(
         self, indexes: Sequence[Index], files: Sequence[str], deleted: I64 = _NONE
     ) -> None:
-        self._indexes, self._files = indexes, files
-        self._segments = Pinned(*(_Segment(i.terms, i.lists, i.list_bounds) for i in indexes))
+        self.indexes, self._files = indexes, files
+        self._segments = Pinned(*(Stored(i.terms, i.lists, i.list_bounds) for i in indexes))
         lengths = np.concatenate([np.empty(0, np.uint32), *(index.lengths for index in indexes)])
         lengths[deleted] = 0
         live, tokens = len(lengths) - len(deleted), int(lengths.sum())
@@ -55,41 +55,16 @@ class Reader:
         bases = bounds_of([len(index.lengths) for index in indexes])
         self.shelf = Shelf(self._segments.address, bases, lengths, live, tokens)
 
-    def term_places(self, term: bytes) -> I64:
-        """Every live occurrence of a term, in order, as `passage << 32 | position`."""
-        wanted = pack([term])
-        numbers = [find_strings(index.terms, wanted)[0] for index in self._indexes]
-        rows = [(segment, number, -1) for segment, number in enumerate(numbers) if number >= 0]
-        return self._places(np.array(rows, np.int64).reshape(-1, 3))
-
-    def prefix_places(self, prefix: bytes) -> I64:
-        """Every live occurrence of a word that starts with `prefix`, in no order."""
-        rows = [np.empty((0, 3), np.int64)]
-        for segment, index in enumerate(self._indexes):
-            words = index.words_starting(prefix)
-            terms, forms = index.word_terms[words], index.word_forms[words]
-            found = np.column_stack([np.full(len(words), segment, np.int64), terms, forms])
-            rows.append(found[np.argsort(terms)])
-        return self._places(np.concatenate(rows))
-
-    def terms_starting(self, prefix: bytes) -> list[bytes]:
-        """The terms of the words that start with `prefix`."""
-        found = set[bytes]()
-        for index in self._indexes:
-            terms = np.unique(index.word_terms[index.words_starting(prefix)])
-            found.update(map(index.terms.strings.at, terms[terms < index.terms.strings.size]))
-        return sorted(found)
-
     def frequency(self, term: bytes) -> int:
         """How many live passages have a term. Unless some are deleted, it decodes no list."""
         passages, counts = np.empty((2, len(self.shelf.lengths)), np.uint32)
-        numbers = np.empty(len(self._indexes), np.int64)
+        numbers = np.empty(len(self.indexes), np.int64)
         self.check(df := _frequency(self.shelf, padded(term), numbers, passages, counts))
         return df
 
     def frequencies(self) -> I64:
         """For a reader of one segment: how many live passages have each of its terms."""
-        terms = np.arange(self._indexes[0].terms.strings.size)
+        terms = np.arange(self.indexes[0].terms.strings.size)
         return self._count(terms, Rows.empty())[1]
 
     def count_matrix(self, terms: I64) -> Rows:
@@ -112,25 +87,13 @@ class Reader:
         if result < 0:
             raise DamagedError(self._files[~result], "a posting list makes no sense")
 
-    def _places(self, wanted: I64) -> I64:
-        longest = int(np.diff(self.shelf.bases).max(initial=0))
-        passages, counts = np.empty((2, longest), np.uint32)
-        places, block = np.empty(1 << 16, np.int64), np.empty(BLOCK, np.int64)
-        while True:
-            chosen = np.zeros(1 << 16, np.uint8)
-            size = _read_places(self.shelf, wanted, passages, counts, chosen, block, places)
-            self.check(size)
-            if size < len(places):
-                return places[:size].copy()
-            places = np.empty(8 * size, np.int64)
-
 
 @helper
 def expect_term(shelf: Shelf, data: U8, start: int, end: int) -> None:
     """Start loading what `locate_term` will need first."""
     hashed = hash_bytes(data, start, end)
     for segment in range(len(shelf.bases) - 1):
-        terms = unpin(_Segment, shelf.segments, segment).terms
+        terms = unpin(Stored, shelf.segments, segment).terms
         prefetch(terms.slots, first_slot(terms, hashed))
 
 
@@ -142,13 +105,13 @@ def locate_term(shelf: Shelf, data: U8, start: int, end: int, numbers: I64) -> i
     """
     hashed, segments, total = hash_bytes(data, start, end), len(shelf.bases) - 1, signed(0)
     for segment in range(segments):
-        stored = unpin(_Segment, shelf.segments, segment)
+        stored = unpin(Stored, shelf.segments, segment)
         numbers[segment] = number = find(stored.terms, data, start, end, hashed)
         if number >= 0:
             prefetch(stored.lists, signed(stored.list_bounds[number]))
     for segment in range(segments):
         if numbers[segment] >= 0:
-            df, _, at = _open_list(shelf, segment, numbers[segment])
+            df, _, at = open_list(shelf, segment, numbers[segment])
             if at < 0:
                 return ~segment
             total += df
@@ -161,9 +124,9 @@ def read_term(shelf: Shelf, numbers: I64, passages: U32, counts: U32) -> int:
     size = signed(0)
     for segment in range(len(shelf.bases) - 1):
         if numbers[segment] >= 0:
-            df, _, at = _open_list(shelf, segment, numbers[segment])
+            df, _, at = open_list(shelf, segment, numbers[segment])
             part, its_counts = view(passages, size, size + df), view(counts, size, size + df)
-            if _read_postings(shelf, segment, at, part, its_counts) < 0:
+            if read_postings(shelf, segment, at, part, its_counts) < 0:
                 return ~segment
             size += df
     if shelf.live == len(shelf.lengths):
@@ -176,9 +139,9 @@ def read_term(shelf: Shelf, numbers: I64, passages: U32, counts: U32) -> int:
 
 
 @helper
-def _open_list(shelf: Shelf, segment: int, term: int) -> tuple[int, int, int]:
+def open_list(shelf: Shelf, segment: int, term: int) -> tuple[int, int, int]:
     """A list's length, its number of forms, and where its postings start, or -1 for that."""
-    stored = unpin(_Segment, shelf.segments, segment)
+    stored = unpin(Stored, shelf.segments, segment)
     if term >= len(stored.list_bounds):
         return 0, 0, -1
     df, forms, at = unpack_pair(stored.lists, signed(stored.list_bounds[term]))
@@ -187,9 +150,9 @@ def _open_list(shelf: Shelf, segment: int, term: int) -> tuple[int, int, int]:
 
 
 @routine
-def _read_postings(shelf: Shelf, segment: int, at: int, passages: U32, counts: U32) -> int:
+def read_postings(shelf: Shelf, segment: int, at: int, passages: U32, counts: U32) -> int:
     """Fill `passages`, and `counts` less one. Returns where the occurrences start, or -1."""
-    data = unpin(_Segment, shelf.segments, segment).lists
+    data = unpin(Stored, shelf.segments, segment).lists
     at = unpack(data, at, passages, len(passages))
     at = unpack(data, at, counts, len(counts))
     passage = signed(shelf.bases[segment]) - 1
@@ -220,42 +183,3 @@ def _transpose(
                 out.columns[at], out.values[at] = column, counts[i] + 1
             sizes[passages[i]] += 1
     return 0
-
-
-@kernel
-def _read_places(
-    shelf: Shelf, wanted: I64, passages: U32, counts: U32, chosen: U8, block: I64, places: I64
-) -> int:
-    """Collect the live occurrences of the rows (segment, term, form) of `wanted`.
-
-    A form of -1 stands for all, and rows of one term are adjacent. Stops if `places` is full.
-    """
-    size, row = 0, 0
-    while row < len(wanted):
-        segment, term, first_row = wanted[row, 0], wanted[row, 1], row
-        while row < len(wanted) and wanted[row, 0] == segment and wanted[row, 1] == term:
-            chosen[wanted[row, 2] & 0xFFFF] = 1
-            row += 1
-        df, forms, at = _open_list(shelf, segment, term)
-        at = _read_postings(shelf, segment, at, view(passages, 0, df), view(counts, 0, df))
-        if at < 0:
-            return signed(~segment)
-        data, left, used = unpin(_Segment, shelf.segments, segment).lists, 0, BLOCK
-        for i in range(df):
-            left += signed(counts[i]) + 1
-        for i in range(df):
-            passage, position = signed(passages[i]), 0
-            is_live = shelf.lengths[unsigned(passage)] != DELETED
-            for _ in range(signed(counts[i]) + 1):
-                if used == BLOCK:
-                    at, left, used = unpack(data, at, block, min(left, BLOCK)), left - BLOCK, 0
-                if at < 0 or size == len(places):
-                    return ~segment if at < 0 else size
-                step, form = (block[used], 0) if forms == 1 else divmod(block[used], forms)
-                used += 1
-                position += step
-                places[unsigned(size)] = passage << 32 | position & 0x7FFFFFFF
-                size += is_live and (wanted[first_row, 2] < 0 or chosen[form & 0xFFFF] != 0)
-        for i in range(first_row, row):
-            chosen[wanted[i, 2] & 0xFFFF] = 0
-    return size

@@ -128,14 +128,18 @@ def make_lists(address: int, terms: I64, numbers: I64) -> int:
 
 
 @kernel
-def make_list_of(address: int, term: int, passages: U32, counts: U32) -> int:
-    """Give a term that no other thread knows a list of these live passages, ascending."""
-    lists, df = unpin(Lists, address, 0), len(passages)
+def make_list_of(address: int, term: int, occurrences: U32) -> int:
+    """Give a term that no other thread knows a list, from the passage of each, ascending."""
+    lists, df = unpin(Lists, address, 0), signed(0)
+    for i in range(len(occurrences)):
+        df += i == 0 or occurrences[i] != occurrences[i - 1]
     if _take_cells(lists, term, df) < 0:
         return NO_ROOM
-    listed, its_counts = _unscored(lists, term, df)
-    for i in range(df):
-        listed[i], its_counts[i] = passages[i], counts[i] - 1
+    (listed, counts), at, count = _unscored(lists, term, df), -1, 0
+    for i in range(len(occurrences)):
+        is_new = i == 0 or occurrences[i] != occurrences[i - 1]
+        at, count = at + is_new, 0 if is_new else count + 1
+        listed[at], counts[at] = occurrences[i], count
     _score(address, term, df)
     lists.states[term] = _READY
     return 0

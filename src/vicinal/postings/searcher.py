@@ -1,7 +1,7 @@
 """Keyword search over one snapshot's indexes."""
 
 from collections.abc import Callable, Collection, Sequence
-from functools import partial
+from functools import partial, reduce
 from operator import itemgetter
 from typing import Any, NamedTuple, TypeVar
 
@@ -11,12 +11,12 @@ from numpy.typing import NDArray
 from vicinal.kernels.compiler import kernel, plain
 from vicinal.kernels.machine import signed
 from vicinal.kernels.ordered import lower_bound
-from vicinal.kernels.pinning import Pinned
 from vicinal.kernels.types import F32, I64, U32, Floats, Mask
 from vicinal.kernels.weights import bm25_idf
 from vicinal.postings.collecting import EVERYTHING, Scope
 from vicinal.postings.lexicon import Lexicon, OutOfRoomError, Statistics
 from vicinal.postings.maxscore import top_keys, weighted
+from vicinal.postings.occurrences import Occurrences, followed
 from vicinal.postings.passages import Passages
 from vicinal.postings.plans import Pattern, Plan, plan_query
 from vicinal.postings.reading import Reader
@@ -27,7 +27,6 @@ from vicinal.text.analyzer import Analyzer
 _NARROW = 16  # a filter is narrow if it keeps at most one document in this many
 
 Result = TypeVar("Result")
-Numbers = TypeVar("Numbers", I64, U32)
 
 
 class TermScores(NamedTuple):
@@ -47,27 +46,39 @@ class Searcher:
         statistics: Statistics | None = None,
     ) -> None:
         self.reader, self.analyzer = reader, analyzer
-        self._passages, self._owners = passages, passages.owners
-        self._new_lexicon = partial(Lexicon, reader, self._owners, analyzer, statistics)
+        self._passages, self.occurrences = passages, Occurrences(reader)
+        self._new_lexicon = partial(
+            Lexicon, reader, self.occurrences, passages.owners, analyzer, statistics
+        )
         self._lexicon = self._new_lexicon()
 
-    def scope(self, documents: Mask) -> Pinned[Scope]:
+    def scope(self, documents: Mask) -> Scope:
         """The form of a filter that searches fastest."""
         if np.count_nonzero(documents) * _NARROW > len(documents):
-            return Pinned(EVERYTHING._replace(documents=documents))
-        return Pinned(EVERYTHING._replace(passages=self._passages_of(np.flatnonzero(documents))))
+            return Scope(documents, EVERYTHING.passages)
+        return Scope(EVERYTHING.documents, self._passages_of(np.flatnonzero(documents)))
 
-    def top_keys(self, queries: Sequence[str], k: int, scope: Pinned[Scope], syntax: bool) -> I64:
+    def top_keys(self, queries: Sequence[str], k: int, scope: Scope, syntax: bool) -> I64:
         """For each query a row of `k` keys (see `kernels.topk`) whose rows are passages."""
-        if not syntax or not any(map(has_syntax, queries)):
+        if not syntax or not (marked := [i for i, q in enumerate(queries) if has_syntax(q)]):
             return self._with_room(_run_plain, queries, k, scope)
-        simple = ["" if has_syntax(query) else query for query in queries]
-        keys = self._with_room(_run_plain, simple, k, scope)
-        for i, query in enumerate(queries):
-            if has_syntax(query):
-                plan = plan_query(query, syntax, self.analyzer)
-                keys[i] = self.run_plan(plan, k, self.constrain(plan, scope.records[0]))
+        if len(marked) == len(queries):
+            keys = np.empty((len(queries), k), np.int64)
+        else:
+            keys = self._with_room(
+                _run_plain, ["" if has_syntax(q) else q for q in queries], k, scope
+            )
+        for i in marked:
+            plan = plan_query(queries[i], syntax, self.analyzer)
+            keys[i] = self.run_plan(plan, k, self.constrain(plan, scope))
         return keys
+
+    def matches(self, plan: Plan, scope: Scope) -> Mask:
+        """Which documents have a term of a plan, in a scope that is constrained already."""
+        found = np.zeros(self._passages.documents, np.bool_)
+        for _, _, passages, _ in self._with_room(_lists, plan.terms):
+            found.put(self._passages.owners_of(passages), True)
+        return self._passages.within(scope, found)
 
     def constrain(self, plan: Plan, scope: Scope) -> Scope:
         """A scope, less the documents that lack what a plan requires or have what it excludes."""
@@ -75,17 +86,17 @@ class Searcher:
         if plan.excluded:
             allowed = self._passages.mask(scope)
             for pattern in plan.excluded:
-                allowed[self._with_room(self._having, pattern)] = False
+                allowed[self._having(pattern)] = False
         if plan.required:
-            having = [self._with_room(self._having, pattern) for pattern in plan.required]
-            passages = self._passages_of(_common(sorted(having, key=len)))
-            if len(scope.passages):
-                passages = _common([passages, scope.passages])
+            having = sorted(map(self._having, plan.required), key=len)
+            if len(passages):
+                having.append(self._passages.owners_of(passages[:-1]).astype(np.int64))
+            passages = self._passages_of(reduce(partial(followed, distance=0), having))
         return Scope(allowed, passages)
 
     def run_plan(self, plan: Plan, k: int, scope: Scope) -> I64:
         """`k` keys for a plan's terms, in a scope that is constrained already."""
-        return self._with_room(_run_weighted, plan.terms, k, Pinned(scope)).reshape(-1)
+        return self._with_room(_run_weighted, plan.terms, k, scope).reshape(-1)
 
     def term_scores(self, plan: Plan, passages: I64) -> list[TermScores]:
         """What each term of a plan adds to each of these passages, in the order of summing."""
@@ -117,7 +128,7 @@ class Searcher:
 
     def count(self, term: str, passage: int) -> int:
         """How often a term occurs in a passage."""
-        places = self._lexicon.places(term)
+        places = self.occurrences.places(term)
         return int(places.searchsorted(passage + 1 << 32) - places.searchsorted(passage << 32))
 
     def _with_room(self, work: Callable[..., Result], *arguments: Any) -> Result:
@@ -130,32 +141,22 @@ class Searcher:
                 lexicon = self._lexicon = self._new_lexicon(scale)
                 scale *= 2
 
-    def _having(self, lexicon: Lexicon, pattern: Pattern) -> U32:
+    def _having(self, pattern: Pattern) -> I64:
         """The documents in which a pattern occurs, ascending."""
         if len(pattern) == 1:
-            passages = lexicon.lists.passages(lexicon.named_terms([pattern[0][0]])[0])
-        else:
-            parts = sorted(((lexicon.places(t), at) for t, at in pattern), key=lambda p: len(p[0]))
-            starts = parts[0][0] - parts[0][1]
-            for places, at in parts[1:]:
-                starts = _common([starts + at, places]) - at
-            passages = (starts >> 32).astype(np.uint32)
-        documents = self._passages.owners_of(passages)
-        is_first: Mask = np.append(True, documents[1:] != documents[:-1])[: len(documents)]
-        return documents[is_first]
+            ((_, _, listed, _),) = self._with_room(_lists, [pattern[0][0]])
+            return self._passages.distinct_owners(listed.astype(np.int64) << 32)
+        parts = [(self.occurrences.places(term), at) for term, at in pattern]
+        (starts, first), *others = sorted(parts, key=lambda part: len(part[0]))
+        for places, at in others:
+            starts = followed(starts, places, at - first)
+        return self._passages.distinct_owners(starts)
 
-    def _passages_of(self, documents: I64 | U32) -> U32:
-        return np.append(self._passages.of_all(documents), END).astype(np.uint32)
-
-
-def _common(ascending: Sequence[Numbers]) -> Numbers:
-    """The intersection of sorted arrays. Quick when the first is short."""
-    common = ascending[0]
-    for other in ascending[1:]:
-        if not len(other):
-            return other
-        common = common[other.take(other.searchsorted(common), mode="clip") == common]
-    return common
+    def _passages_of(self, documents: I64) -> U32:
+        passages = self._passages.of_all(documents)
+        listed = np.empty(len(passages) + 1, np.uint32)
+        listed[:-1], listed[-1] = passages, END
+        return listed
 
 
 @kernel
@@ -166,12 +167,12 @@ def _look_up(listed: U32, scores: F32, wanted: U32, out: F32) -> None:
             out[i] = scores[at]
 
 
-def _run_plain(lexicon: Lexicon, queries: Sequence[str], k: int, scope: Pinned[Scope]) -> I64:
+def _run_plain(lexicon: Lexicon, queries: Sequence[str], k: int, scope: Scope) -> I64:
     return top_keys(lexicon.pinned_lists, lexicon.query_terms(queries), len(queries), scope, k)
 
 
-def _run_weighted(lexicon: Lexicon, terms: dict[str, float], k: int, scope: Pinned[Scope]) -> I64:
-    run = weighted(lexicon.named_terms(list(terms)), np.array(list(terms.values()), np.float32))
+def _run_weighted(lexicon: Lexicon, terms: dict[str, float], k: int, scope: Scope) -> I64:
+    run = weighted(lexicon.named_terms(list(terms)), terms.values())
     return top_keys(lexicon.pinned_lists, run, 1, scope, k)
 
 

@@ -3,12 +3,12 @@
 import re
 from typing import NamedTuple
 
-_HAS_SYNTAX = re.compile(r'["“„«*]|(?<!\S)[+-]')
+_HAS_SYNTAX = re.compile(r'["“„«*+-](?<!\S[+-])')
 _CLAUSE = re.compile(
     r"""
     (?P<sign>(?<!\S)[+-](?=[\w"“„«]))?
     (?: (?<![A-Za-z0-9])(?P<phrase>"[^"]*"|“[^“”]*”|„[^„“”]*[“”]|«[^«»]*»)
-      | (?P<word>.[^\s"“„«]*) )
+      | (?P<word>\S[^\s"“„«]*) )
     """,
     re.VERBOSE,
 )
@@ -29,15 +29,13 @@ def has_syntax(query: str) -> bool:
 
 
 def parse(query: str) -> list[Clause]:
-    clauses, at = [], 0
-    for visible in re.finditer(r"\S", query):
-        if visible.start() >= at and (found := _CLAUSE.match(query, visible.start())):
-            at = found.end()
-            sign = None if _NEGATIVE_NUMBER.fullmatch(found[0]) else found["sign"]
-            text, stars = _STAR.subn("", found["word"]) if found["word"] else (found["phrase"], 0)
-            is_phrase = found["phrase"] is not None
-            is_required = sign == "+" or (is_phrase and sign is None)
-            clauses.append(Clause(text, is_phrase, stars > 0, is_required, sign == "-"))
+    clauses = []
+    for found in _CLAUSE.finditer(query):
+        sign, phrase, word = found.groups()
+        sign = None if sign and _NEGATIVE_NUMBER.fullmatch(found[0]) else sign
+        text, stars = _STAR.subn("", word) if word else (phrase, 0)
+        is_required = sign == "+" or (not word and sign is None)
+        clauses.append(Clause(text, not word, stars > 0, is_required, sign == "-"))
     return clauses
 
 

@@ -76,18 +76,21 @@ class Survey:
         self._units = {""}
         self._doubts: dict[str, tuple[int, str]] = {}
 
-    def see(self, line: int, cell: str) -> None:
-        if (meanings := _meanings(cell)) is None:
-            if cell.lower() not in _MISSING:
-                self._counts["odd" if _DIGIT.search(cell) else "word"] += 1
-            return
-        self._counts["code" if _CODE.fullmatch(cell) else "value"] += 1
-        option, (first, second), unit = meanings
-        self._units.add(unit)
-        if first is None or second is None:
-            self.votes.add((option, first is None))
-        elif first != second:
-            self._doubts.setdefault(option, (line, cell))
+    def see(self, lines: Sequence[int], cells: Sequence[Any]) -> None:
+        for cell, count in Counter(cells).items():
+            if type(cell) is not str or not cell:
+                continue
+            if (meanings := _meanings(cell)) is None:
+                if cell.lower() not in _MISSING:
+                    self._counts["odd" if _DIGIT.search(cell) else "word"] += count
+                continue
+            self._counts["code" if _CODE.fullmatch(cell) else "value"] += count
+            option, (first, second), unit = meanings
+            self._units.add(unit)
+            if first is None or second is None:
+                self.votes.add((option, first is None))
+            elif first != second and option not in self._doubts:
+                self._doubts[option] = lines[cells.index(cell)], cell
 
     @property
     def is_text(self) -> bool:
@@ -99,6 +102,7 @@ class Survey:
     def converter(self, options: Options, others: set[tuple[str, int]]) -> Callable[[str], Any]:
         choices = {option: self._choice(option, options, others) for option in self._doubts}
 
+        @lru_cache(1 << 10)
         def convert(cell: str) -> Any:
             if (meanings := _meanings(cell)) is None:
                 return cell

@@ -129,22 +129,26 @@ def with_fields(rows: Rows, fields: Fields, name: str | None, rows_before: int =
             continue
         if row.keys() != keys:
             keys, (texts, id_, title) = set(row), fields.among(row)
-            chosen = {*texts, id_, title}
+            chosen = keys & {*texts, id_, title}
             clashes = [key for key in _OWN if key in keys - chosen and _is_plain(key, row[key])]
-        document = {key: value for key, value in row.items() if key not in chosen}
+        document = row.copy()
+        for key in chosen:
+            del document[key]
         for key in clashes:
             document[f"{key}_"] = document.pop(key)
-        given = row[id_] if id_ else None
-        document["id"] = name and f"{name}:{number}" if given in (None, "") else _as_text(given)
+        if type(given := row[id_] if id_ else None) is not str:
+            given = _as_text(given)
+        document["id"] = name and f"{name}:{number}" if given in (None, "") else given
         if title and row[title] not in (None, ""):
             document["title"] = _as_text(row[title])
         if fields.are_apart:
             cells = {simple(name): _as_text(row[name]) for name in texts}
             document[APART] = [cells.get(key) for key in fields.texts]
         elif len(texts) == 1:
-            document["passages" if texts == ["passages"] else "text"] = _as_text(
-                row[texts[0]], texts != ["passages"]
-            )
+            if texts[0] == "passages":
+                document["passages"] = _as_text(row["passages"], joins=False)
+            else:
+                document["text"] = text if type(text := row[texts[0]]) is str else _as_text(text)
         elif texts:
             document["text"] = "\n\n".join(
                 filter(None, (str(_as_text(row[t]) or "") for t in texts))

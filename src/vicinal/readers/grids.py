@@ -14,6 +14,7 @@ Grid = Iterator[tuple[int, Sequence[Any]]]
 
 _MOST_TITLE_ROWS = 20
 _LONGEST_NAME = 40
+_BATCH = 256  # rows, whose cells are surveyed a column at a time
 
 
 def read_grid(
@@ -98,10 +99,11 @@ def _converters(
     grid: Grid, names: dict[int, str], options: Options, is_point_usual: bool
 ) -> dict[str, Callable[[str], Any]]:
     surveys = {at: Survey(name, is_point_usual) for at, name in names.items()}
-    for line, cells in grid:
-        for at, survey in surveys.items():
-            if at < len(cells) and type(cell := cells[at]) is str and cell:
-                survey.see(line, cell)
+    while batch := list(islice(grid, _BATCH)):
+        lines, rows = zip(*batch, strict=True)
+        for at, column in enumerate(zip_longest(*rows, fillvalue="")):
+            if survey := surveys.get(at):
+                survey.see(lines, column)
     typed = {names[at]: survey for at, survey in surveys.items() if not survey.is_text}
     votes = {vote for survey in typed.values() for vote in survey.votes}
     return {name: survey.converter(options, votes) for name, survey in typed.items()}
@@ -115,12 +117,13 @@ def _typed(
     reading: Reading,
 ) -> Rows:
     for line, cells in grid:
-        if any(cell != "" for cell in cells[len(names) :]):
+        if len(cells) > len(names) and any(cell != "" for cell in cells[len(names) :]):
             reading.reject(line, f"it has {len(cells)} cells, and the header has {len(names)}")
             yield line, None
             continue
-        pairs = zip_longest(names, cells[: len(names)], fillvalue="")
-        row = {name: cell for name, cell in pairs if cell != "" or name not in metadata}
+        row = dict(zip_longest(names, cells[: len(names)], fillvalue=""))
+        if "" in row.values():
+            row = {name: cell for name, cell in row.items() if cell != "" or name not in metadata}
         for name, convert in converters.items():
             if type(cell := row.get(name)) is str:
                 row[name] = convert(cell)

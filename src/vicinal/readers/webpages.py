@@ -23,7 +23,7 @@ _LINES = "button, caption, dd, figcaption, legend, li, summary, tr"
 
 # Signs that stand in the text while its white space is collapsed. Unicode keeps them for that.
 _PARAGRAPH, _LINE, _HEADING, _SPACE = "\ufdd0\ufdd1\ufdd2\ufdd3"
-_BREAKS = re.compile(f" ?{_LINE}[ {_LINE}]*")
+_BREAKS = re.compile(f"{_LINE}[ {_LINE}]*")
 
 
 def read_html(reading: Reading) -> Documents:
@@ -50,6 +50,7 @@ def read_html(reading: Reading) -> Documents:
 
 
 def _blocks(signed: str) -> Iterator[tuple[str, bool]]:
-    text = _BREAKS.sub("\n", " ".join(signed.split())).replace(_SPACE, " ")
+    collapsed = " ".join(signed.split()).replace(f" {_LINE}", _LINE)
+    text = _BREAKS.sub("\n", collapsed).replace(_SPACE, " ")
     for block in text.split(_PARAGRAPH):
         yield block.replace(_HEADING, ""), _HEADING in block

@@ -76,6 +76,13 @@ def scan_with_words(text: str) -> tuple[Tokens, list[bytes]]:
     return Tokens._make(column[: len(words)].copy() for column in tokens), words
 
 
+def scan_with_positions(text: str) -> tuple[list[int], list[bytes]]:
+    """Likewise, with only the position of each."""
+    tokens, keys = _scan_to_keys(encode(text).replace(b"\0", b" "))
+    words = keys.split(SEPARATOR)[:-2]
+    return tokens.positions[: len(words)].tolist(), words
+
+
 def character_offsets(text: str, tokens: Tokens) -> tuple[list[int], list[int]]:
     """Where the tokens of `text` start and end, in characters rather than bytes."""
     if text.isascii():

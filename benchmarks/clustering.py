@@ -62,27 +62,31 @@ def run(report: Report, scratch: Path, names: list[str]) -> None:
 
 
 def run_past_memory(report: Report, scratch: Path, names: list[str]) -> None:
-    """Four files of ten times en. Their rows are numbered, so that none repeats an id."""
-    (folder := scratch / "corpus").mkdir()
-    write_tenfold("en", first := folder / "0.jsonl")
-    for number in range(1, 4):
-        (folder / f"{number}.jsonl").hardlink_to(first)
-    size = 4 * first.stat().st_size
-    report.at_least("corpus over the workers' memory", size / (2 * MEMORY_LIMIT), 4, f"{size:,} B")
+    """Rows are numbered, so that no copy repeats an id."""
+    docs, options = Collection.create(scratch / "docs"), Options(id_field="none")
+    write_tenfold("en", source := scratch / "source.jsonl")
+    _past_memory(report, "indexing", source, lambda c, folder: c.sync(docs, folder, options).added)
+    fit_past_memory(report, scratch)
+
+
+def fit_past_memory(report: Report, scratch: Path) -> None:
+    """Plain copies of en, as a worker must have room for the vocabulary."""
+    source = Path(shutil.copy(corpus_file("en"), scratch))
+    _past_memory(report, "LSI", source, lambda c, folder: _fit(c, folder, "multi-pass", 50).shape)
+
+
+def _past_memory(report: Report, name: str, source: Path, job) -> None:
+    (folder := source.with_name(name)).mkdir()
+    copies = -(-4 * 2 * MEMORY_LIMIT // source.stat().st_size)
+    for number in range(copies):
+        (folder / f"{number}.jsonl").hardlink_to(source)
     with Cluster(2, memory_limit=MEMORY_LIMIT) as cluster:
-        docs, options = Collection.create(scratch / "docs"), Options(id_field="none")
-        jobs = {
-            "indexing": lambda: cluster.sync(docs, folder, options).added,
-            "one-pass LSI": lambda: _fit(cluster, folder, "one-pass", 50).shape,
-        }
-        for name, job in jobs.items():
-            workers, began = cluster.client.nthreads().keys(), time.perf_counter()
-            with Peaks() as peaks:
-                result = job()
-            figures = f"{result}, in {time.perf_counter() - began:.0f} s; {peaks}"
-            report.at_most(
-                f"{name}, workers lost", len(workers - cluster.client.nthreads().keys()), 0, figures
-            )
+        workers, began = cluster.client.nthreads().keys(), time.perf_counter()
+        with Peaks() as peaks:
+            result = job(cluster, folder)
+        figures = f"{result} of {copies} files, in {time.perf_counter() - began:.0f} s; {peaks}"
+        lost = len(workers - cluster.client.nthreads().keys())
+        report.at_most(f"{name} of four times their memory, workers lost", lost, 0, figures)
 
 
 class Peaks:
@@ -117,5 +121,5 @@ def _indexing(cluster: Cluster, source: Path, scratch: Path):
 
 
 def _fit(cluster: Cluster, source: Path, solver: str, k: int = K):
-    vectors = Vectorizer("sklearn", **PRUNED).fit_transform(cluster.read(source))
+    vectors = Vectorizer("sklearn", **PRUNED, max_features=100_000).fit_transform(cluster.read(source))
     return LSI(k, solver=solver, chunk_size=CHUNK).fit(vectors).components_

@@ -27,7 +27,7 @@ from vicinal.features import Vectorizer
 from vicinal.mapping import LSI
 from vicinal.readers import Options
 
-MEMORY_LIMIT = 640_000_000  # bytes, for each of two workers
+MEMORY_LIMITS = {"indexing": 640_000_000, "LSI": 1_000_000_000}  # bytes, for each of two workers
 
 
 def run(report: Report, scratch: Path, names: list[str]) -> None:
@@ -77,10 +77,10 @@ def fit_past_memory(report: Report, scratch: Path) -> None:
 
 def _past_memory(report: Report, name: str, source: Path, job) -> None:
     (folder := source.with_name(name)).mkdir()
-    copies = -(-4 * 2 * MEMORY_LIMIT // source.stat().st_size)
+    copies = -(-4 * 2 * MEMORY_LIMITS[name] // source.stat().st_size)
     for number in range(copies):
         (folder / f"{number}.jsonl").hardlink_to(source)
-    with Cluster(2, memory_limit=MEMORY_LIMIT) as cluster:
+    with Cluster(2, memory_limit=MEMORY_LIMITS[name]) as cluster:
         workers, began = cluster.client.nthreads().keys(), time.perf_counter()
         with Peaks() as peaks:
             result = job(cluster, folder)
@@ -121,5 +121,7 @@ def _indexing(cluster: Cluster, source: Path, scratch: Path):
 
 
 def _fit(cluster: Cluster, source: Path, solver: str, k: int = K):
-    vectors = Vectorizer("sklearn", **PRUNED, max_features=100_000).fit_transform(cluster.read(source))
+    vectors = Vectorizer("sklearn", **PRUNED, max_features=100_000).fit_transform(
+        cluster.read(source)
+    )
     return LSI(k, solver=solver, chunk_size=CHUNK).fit(vectors).components_

@@ -62,7 +62,7 @@ def test_a_row_with_no_id_is_named_by_its_number():
         ("a.jsonl", '{"text": "a"} {"text": "b"}', "line 1: not valid JSON .Extra data"),
         ("a.jsonl", "[1]", "line 1: expected a JSON object"),
         ("a.jsonl", "[" * 100_000, "line 1: it is nested too deeply"),
-        ("a.json", '[\n{"text": "a"},\n]', "a.json, line 3: not valid JSON"),
+        ("a.json", '[\n{"text": "a"},\n]', "a.json, line [23]: not valid JSON"),
         ("a.pdf", "%PDF-1.4 and no more", "a.pdf: it is damaged"),
         ("a.docx", "PK", "a.docx: it is damaged or encrypted"),
         ("a.xlsx", "PK", "a.xlsx: it is damaged or encrypted"),

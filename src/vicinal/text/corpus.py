@@ -117,10 +117,8 @@ class CorpusReader:
         """Of the words from this one on: each one's kind, and then its bytes."""
         if first == (count := self._room.counts.item(0)):
             return []
-        bounds, data = (
-            self._room.words.bounds[first : count + 1].tolist(),
-            self._room.words.data.data,
-        )
+        words = self._room.words
+        bounds, data = words.bounds[first : count + 1].tolist(), words.data.data
         kinds = self._room.kinds[first:count].tobytes()
         return [kinds[i : i + 1] + data[bounds[i] : bounds[i + 1]] for i in range(count - first)]
 

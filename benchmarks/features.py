@@ -74,11 +74,14 @@ def _race(report: Report, label: str, path: Path, name: str, queries, ours, thei
     queries = queries[: 10 if name == "opening" else 50 if name == "60 words" else None]
     cleaned = list(map(peers.clean, queries))
 
-    def our_trial():
+    def our_trial(passes_before: int):
         docs = Collection.open(path)
+        for query in queries * passes_before:
+            ours(docs, query)
         return lambda: [ours(docs, query) for query in queries]
 
-    times = best_times({"ours": our_trial, "theirs": lambda: lambda: list(map(theirs, cleaned))}, 3)
+    trials = {"ours": partial(our_trial, 0), "theirs": lambda: lambda: list(map(theirs, cleaned))}
+    times = best_times(trials | {"warm": partial(our_trial, 1)}, 3)
     _compare(report, f"{label}, {name}", times, len(queries))
 
 
@@ -95,5 +98,7 @@ def _change(report: Report, label: str, docs: Collection, peer: peers.Tantivy, d
 
 
 def _compare(report: Report, job: str, times: dict[str, float], count: int) -> None:
-    ours, theirs = (1000 * seconds / count for seconds in times.values())
-    report.at_least(job, theirs / ours, 1, f"{ours:.3f} ms, tantivy {theirs:.3f} ms")
+    figures = ", ".join(
+        f"{name} {1000 * seconds / count:.3f} ms" for name, seconds in times.items()
+    )
+    report.at_least(job, times["theirs"] / times["ours"], 1, figures)

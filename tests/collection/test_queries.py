@@ -1,6 +1,7 @@
 """What people type, and what they get back."""
 
 import itertools
+import random
 import unicodedata
 
 import pytest
@@ -201,3 +202,20 @@ def test_a_prefix_of_many_long_words_in_several_segments(prefix):
     docs.delete(range(0, 3000, 5))
     wanted = {str(i) for i in range(3000) if i % 5 and f" {prefix}" in f" {texts[i]}"}
     assert set(docs.search(f"{prefix}*", 3000, syntax=True).ids) == wanted
+
+
+def test_phrases_of_common_words_whether_read_in_part_or_whole():
+    choose, words = random.Random(0), ["owl", "owls", "the", "fox", "hen", "elk", "bee"]
+    texts = [
+        " ".join(choose.choices(words, [40, 40, 90, 20, 2, 0.3, 0.1], k=choose.randint(1, 60)))
+        for _ in range(4000)
+    ]
+    docs = Collection.create(language="en")
+    for first in (0, 1500, 3000):
+        docs.add(
+            {"id": i, "text": text} for i, text in list(enumerate(texts))[first : first + 1500]
+        )
+    docs.delete(range(0, 4000, 7))
+    for phrase in ["bee owl", "the elk", "owl hen the", "fox the owl", "elk elk", "owl owl"] * 4:
+        wanted = {i for i, t in enumerate(texts) if i % 7 and phrase in t.replace("owls", "owl")}
+        assert set(map(int, docs.search(f'"{phrase}"', 4000, syntax=True).ids)) == wanted

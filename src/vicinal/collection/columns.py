@@ -12,9 +12,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from vicinal.kernels.compiler import kernel
 from vicinal.kernels.hashing import number_strings
+from vicinal.kernels.machine import load_word, lowest_bit, unsigned
 from vicinal.kernels.strings import Strings, bounds_of
-from vicinal.kernels.types import I64, U32, Mask
+from vicinal.kernels.types import I64, U8, U32, Mask
 from vicinal.store.arrays import parsing
 from vicinal.store.records import Records
 from vicinal.store.values import read_value
@@ -91,15 +93,16 @@ class Column:
     def present(self) -> Mask:
         return self._has_value[self._holder_of_document]
 
-    def counts(self, rows: I64) -> Iterator[tuple[str, dict[Any, int]]]:
-        """For each kind but dates: how many of these documents have each value."""
-        by_holder = np.bincount(self._holder_of_document.take(rows), minlength=self._holders)
+    def counts(self, documents: Mask) -> Iterator[tuple[tuple[str, Any], int]]:
+        """Each kind and value but dates, with how many of these documents have it."""
+        by_holder = np.zeros(self._holders, np.int64)
+        _count_holders(documents.view(np.uint8), self._holder_of_document, by_holder)
         for kind, (values, holders, bounds) in self._sorted.items():
             if kind != "moment":
                 totals = np.add.reduceat(by_holder.take(holders), bounds[:-1])
                 (had,) = totals.nonzero()
-                named = map(values.__getitem__, had.tolist())
-                yield kind, dict(zip(named, totals[had].tolist(), strict=True))
+                keys = [(kind, values[number]) for number in had.tolist()]
+                yield from zip(keys, totals[had].tolist(), strict=True)
 
     def within(self, ranges: tuple[Range, ...]) -> Mask:
         """The documents with a value in any of the ranges."""
@@ -157,6 +160,19 @@ class Columns:
     def _distinct_metadata(self) -> tuple[U32, Strings]:
         holders, records = number_strings(self._metadata.read_all().spans)
         return holders, records.strings
+
+
+@kernel
+def _count_holders(documents: U8, holder_of_document: U32, counts: I64) -> None:
+    """Eight documents at a time, as most are not among them."""
+    whole = len(documents) & -8
+    for first in range(0, whole, 8):
+        some = load_word(documents, first)
+        while some:
+            counts[holder_of_document[unsigned(first + (lowest_bit(some) >> 3))]] += 1
+            some &= some - 1
+    for document in range(whole, len(documents)):
+        counts[holder_of_document[document]] += documents[document]
 
 
 def _suits_a_facet(keys: list[Key]) -> bool:

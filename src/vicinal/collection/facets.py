@@ -1,7 +1,7 @@
 """Counting the values of metadata among some documents."""
 
 import heapq
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterable
 from itertools import pairwise
 from typing import Any, NamedTuple
@@ -36,19 +36,20 @@ def count_facets(
 ) -> Facets:
     parts, bases = ranker.snapshot.parts, ranker.snapshot.bases.tolist()
     matching = _matching(ranker, query, condition, manner)
-    rows = [matching[start:stop].nonzero()[0] for start, stop in pairwise(bases)]
+    masks = [matching[start:stop] for start, stop in pairwise(bases)]
+    met = [(part.segment, mask) for part, mask in zip(parts, masks, strict=True) if mask.any()]
     if fields is None:
         fields = list(dict.fromkeys(f for part in parts for f in part.segment.columns.repeating))
         fields = fields[:_MOST_FIELDS]
     found = {}
     for field in fields:
-        counts = defaultdict[str, Counter[Any]](Counter)  # by kind, as True is not 1
-        for part, some in zip(parts, rows, strict=True):
-            for kind, values in part.segment.columns[field].counts(some) if len(some) else ():
-                counts[kind].update(values)
-        ranks = [(-n, kind, value) for kind, each in counts.items() for value, n in each.items()]
+        counts = defaultdict[tuple[str, Any], int](int)  # with its kind, as True is not 1
+        for segment, mask in met:
+            for key, count in segment.columns[field].counts(mask):
+                counts[key] += count
+        ranks = [(-count, *key) for key, count in counts.items()]
         found[field] = [(value, -n) for n, _, value in heapq.nsmallest(most, ranks)]
-    return Facets(sum(map(len, rows)), found)
+    return Facets(int(np.count_nonzero(matching)), found)
 
 
 def _matching(ranker: Ranker, query: str, condition: Condition | None, manner: Manner) -> Mask:

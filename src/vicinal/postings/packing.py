@@ -64,6 +64,12 @@ def unpack(data: U8, at: int, values: I64 | U32, count: int) -> int:
 
 
 @helper
+def pass_block(data: U8, at: int) -> int:
+    """Where a full block ends. Whether it is there at all is for the next `unpack` to find."""
+    return at + 1 + BLOCK // 8 * signed(data[at]) if 0 <= at < len(data) else -1
+
+
+@helper
 def unpack_pair(data: U8, at: int) -> tuple[int, int, int]:
     """`unpack` for two values of at most 28 bits, which are returned before where they end."""
     if at + 9 > len(data) or data[at] > _WIDEST // 2:

@@ -48,6 +48,9 @@ class Passages:
             (documents := np.zeros_like(given))[owners] = given[owners]
         return documents & allowed if len(allowed) else documents
 
+    def mark_owners(self, passages: U32, documents: Mask) -> None:
+        _mark_owners(passages, self.owners, documents)
+
     def distinct_owners(self, places: I64) -> I64:
         """The documents of some ascending places, each once."""
         found = np.empty(len(places), np.int64)
@@ -70,6 +73,12 @@ class Passages:
             return documents.astype(np.int64)
         firsts = self._firsts[documents].astype(np.int64)
         return ranges(firsts, self._firsts[documents + 1] - firsts)
+
+
+@kernel
+def _mark_owners(passages: U32, owners: U32, documents: Mask) -> None:
+    for passage in passages:
+        documents[owners[passage] if len(owners) else passage] = True
 
 
 @kernel

@@ -53,6 +53,8 @@ class Reader:
         live, tokens = len(lengths) - len(deleted), int(lengths.sum())
         lengths[deleted] = DELETED
         bases = bounds_of([len(index.lengths) for index in indexes])
+        #: The most passages of a segment.
+        self.longest = max((len(index.lengths) for index in indexes), default=0)
         self.shelf = Shelf(self._segments.address, bases, lengths, live, tokens)
 
     def frequency(self, term: bytes) -> int:

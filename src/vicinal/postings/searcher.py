@@ -77,7 +77,7 @@ class Searcher:
         """Which documents have a term of a plan, in a scope that is constrained already."""
         found = np.zeros(self._passages.documents, np.bool_)
         for _, _, passages, _ in self._with_room(_lists, plan.terms):
-            found.put(self._passages.owners_of(passages), True)
+            self._passages.mark_owners(passages, found)
         return self._passages.within(scope, found)
 
     def constrain(self, plan: Plan, scope: Scope) -> Scope:
@@ -128,7 +128,7 @@ class Searcher:
 
     def count(self, term: str, passage: int) -> int:
         """How often a term occurs in a passage."""
-        places = self.occurrences.places(term)
+        places = self.occurrences.matches([(term, 0)])
         return int(places.searchsorted(passage + 1 << 32) - places.searchsorted(passage << 32))
 
     def _with_room(self, work: Callable[..., Result], *arguments: Any) -> Result:
@@ -146,11 +146,7 @@ class Searcher:
         if len(pattern) == 1:
             ((_, _, listed, _),) = self._with_room(_lists, [pattern[0][0]])
             return self._passages.distinct_owners(listed.astype(np.int64) << 32)
-        parts = [(self.occurrences.places(term), at) for term, at in pattern]
-        (starts, first), *others = sorted(parts, key=lambda part: len(part[0]))
-        for places, at in others:
-            starts = followed(starts, places, at - first)
-        return self._passages.distinct_owners(starts)
+        return self._passages.distinct_owners(self.occurrences.matches(pattern))
 
     def _passages_of(self, documents: I64) -> U32:
         passages = self._passages.of_all(documents)

@@ -47,7 +47,8 @@ class Gatherer:
         bounds = np.empty(wanted.size // 3 + 1, np.uint32)
         if (outcome := _gather(self.address, wanted, data, bounds)) != _VERIFIED:
             for number, (table, start, end) in enumerate(wanted.reshape(-1, 3).tolist()):
-                self._tables[table].verify(start, end, is_readable=number != outcome)
+                if start != end or number == outcome:
+                    self._tables[table].verify(start, end, is_readable=number != outcome)
         return Strings(data[: size + len(PADDING)], bounds)
 
 

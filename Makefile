@@ -46,7 +46,7 @@ $(addprefix .venv/has-,test lint bench): .venv/has-torch
 
 .PRECIOUS: .venv/has-%
 .venv/has-%: pyproject.toml | $(BIN)/pip
-	$(BIN)/pip install --quiet --disable-pip-version-check --editable ".$(if $(filter core,$*),,[$*])"
+	$(BIN)/pip install --quiet --disable-pip-version-check --no-compile --editable ".$(if $(filter core,$*),,[$*])"
 	touch $@
 
 $(BIN)/pip:

@@ -16,6 +16,6 @@ texts = [row["text"] for _, row in read_documents(messages)]
 yardstick = Yardstick(Vectorizer(min_df=2).fit_transform(texts))
 trials = list(compare(yardstick, ["lsi", "gaussian", "sparse", "sign"], [50, 100, 250, 500, 1000]))
 for method, dimensions, _, seconds, _, found in trials:
-    figures = f"recall {found.neighbour_recall:.2f}, stress {found.stress:.4f}, {seconds:.2f} s"
+    figures = f"recall {found.neighbor_recall:.2f}, stress {found.stress:.4f}, {seconds:.2f} s"
     print(f"{method:8} {dimensions:4}: {figures}")
 picture.write_bytes(plot_trials(trials, yardstick.k, None))

@@ -8,6 +8,7 @@ from vicinal.lazy import lazy_names
 if TYPE_CHECKING:
     from vicinal.collection import Collection, Document, Hit, Hits, Passage
 
+__version__ = "0.1.0"
 __all__ = ["Collection", "Document", "Hit", "Hits", "Passage", "VicinalError"]
 
 # The engine needs Numba, which `import vicinal` and `vicinal --help` should not wait for.

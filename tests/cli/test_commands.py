@@ -22,7 +22,7 @@ from vicinal import Collection
 )
 def test_a_plain_folder_is_searched(vicinal, sample, folder, query, best):
     (row,) = vicinal("search", sample / folder, query, "-k", 1, "--json").rows()
-    assert list(row) == ["id", "score", "title", "snippet", "metadata", "file", "passages"]
+    assert row.keys() >= {"id", "score", "title", "snippet", "metadata", "file", "passages"}
     assert row["id"] == best
 
 

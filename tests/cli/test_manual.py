@@ -13,6 +13,8 @@ import pytest
 import uvicorn
 from PIL import Image
 
+from vicinal.neural.fetching import ENCODERS
+
 from manual.reference import DOCS, PAGES
 
 MANUAL = sorted([*DOCS.glob("*.md"), *DOCS.parent.glob("*.md")])
@@ -27,6 +29,7 @@ def commands_in(page):
 @pytest.fixture
 def stage(sample, tiny, monkeypatch):
     """The files that the examples speak of."""
+    monkeypatch.setitem(ENCODERS, "multilingual", ENCODERS["english"])  # a fifth of the download
     monkeypatch.setattr(uvicorn.Server, "run", lambda server, sockets: None)
     for name in ("notes", "sample"):
         shutil.copytree(sample, name)

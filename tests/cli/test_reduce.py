@@ -56,7 +56,7 @@ def test_compare_says_when_none_will_do_and_needs_no_plot(vicinal, monkeypatch):
         False,
     )
     assert "None has a recall@10 of 0.9" in done.err
-    assert ".[plot]" in done.err
+    assert "vicinal[plot]" in done.err
 
 
 def test_strings(vicinal):

@@ -120,6 +120,8 @@ def test_bad_input_names_the_cause(cluster, corpus):
         "NaN": lambda: LSI().fit(cluster.partitions([np.full((2, 2), np.nan)])),
         "2 features, and others 3": lambda: LSI().fit(cluster.partitions([np.eye(2), np.eye(3)])),
         "lanczos": lambda: LSI(solver="lanczos").fit(cluster.partitions([np.eye(2)])),
+        "two dimensions": lambda: cluster.partitions(dask.array.ones(3)),
+        "one column": lambda: cluster.partitions(dask.bag.from_sequence([{"a": 1}]).to_dataframe()),
         "a Dask bag": lambda: cluster.partitions("text"),
     }
     for cause, call in cases.items():

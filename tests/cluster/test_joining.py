@@ -8,6 +8,7 @@ import subprocess
 import sys
 from contextlib import ExitStack
 from pathlib import Path
+from urllib.request import urlopen
 
 import pytest
 from distributed import Client
@@ -101,11 +102,26 @@ def test_the_command_with_workers_of_its_own(corpus):
     assert "vicinal index" in run("search", corpus, "owl", "--workers", 2).stderr
 
 
+@pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGTERM])
+def test_a_server_with_workers_stops_quietly_and_leaves_nothing(how, tmp_path):
+    Collection.create("docs").add("an owl")
+    (scratch := tmp_path / "scratch").mkdir()
+    command = [sys.executable, "-m", "vicinal", "serve", "docs", "--workers", "1", "--port", "0"]
+    settings = {"env": os.environ | {"TMPDIR": str(scratch)}, "start_new_session": True}
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True, **settings) as server:
+        url = next(line for line in server.stderr if "Serving" in line).split()[4]
+        assert b"an owl" in urlopen(f"{url}api/search?q=owl").read()
+        (os.killpg if how == signal.SIGINT else os.kill)(server.pid, how)
+        assert server.communicate(timeout=60)[1].strip() == ""
+    assert list(scratch.iterdir()) == []
+
+
 def test_bad_settings():
     for cause, call in {
         "workers must be": lambda: Cluster(0),
         "patience": lambda: Cluster(patience=0),
         "memory_limit is for": lambda: Cluster("tcp://127.0.0.1:1", memory_limit="1GB"),
+        "200MB": lambda: Cluster(1, memory_limit=-5),
         "memory_limit must be": lambda: Cluster(1, memory_limit="lots"),
     }.items():
         with pytest.raises(VicinalError, match=cause):

@@ -32,7 +32,7 @@ def test_hits_and_drops_by_hand():
     # Within 1, the truth pairs the first two objects, and the mapping the last three.
     found = Yardstick([[0], [1], [5], [9]], k=1, radius=1).assess_vectors([[0], [7], [7.5], [8]])
     assert (found.false_hits, found.false_drops) == (6 / 4, 2 / 4)
-    assert (found.precision, found.recall, found.neighbour_recall) == (1 / 4, 2 / 4, 3 / 4)
+    assert (found.precision, found.recall, found.neighbor_recall) == (1 / 4, 2 / 4, 3 / 4)
 
 
 def test_a_sample_is_near_the_whole():

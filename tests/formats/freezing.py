@@ -15,6 +15,7 @@ import numpy as np
 
 from vicinal import Collection, mapping, neighbors
 from vicinal.classify import TextClassifier
+from vicinal.collection import supplying, vectors
 from vicinal.features import Vectorizer
 from vicinal.ingest import sync
 from vicinal.store.files import FORMAT_VERSION
@@ -79,12 +80,18 @@ def _store_collections():
         ("own", "own", ["ru"]),
         ("encoded", "english", ["en"]),
     ):
+        vectors.GRAPH_SIZE = 5 if name == "own" else 20_000
         docs = Collection.create(name, semantic=semantic)
         sync(docs, [f"sample/{folder}" for folder in folders])
         notes = [{"id": id_, "text": f"A {id_} on winter.", **METADATA} for id_ in ("note", *WORDS)]
         docs.add(notes, vectors=points(len(notes), 1) if semantic == "own" else None)
         docs.delete("owl")
         Path(name, "writer.lock").unlink(missing_ok=True)
+    supplying.AT_ONCE = 0  # so that a segment is pending, and the vectors at hand are spare
+    docs = Collection.open(shutil.copytree("encoded", "pending"))
+    docs.add("Not encoded yet.", wait=False)
+    docs.reindex(wait=False)
+    Path("pending", "writer.lock").unlink(missing_ok=True)
     shutil.rmtree("sample")
 
 

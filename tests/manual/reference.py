@@ -12,27 +12,63 @@ from vicinal.cli.commands import app
 
 DOCS = Path(__file__).resolve().parents[2] / "docs"
 PACKAGES = (
-    *("", ".ingest", ".text", ".features", ".mapping", ".neighbors", ".classify", ".neural"),
-    *(".matching", ".training", ".evaluate", ".server", ".cluster"),
+    *(
+        "",
+        ".errors",
+        ".ingest",
+        ".readers",
+        ".text",
+        ".features",
+        ".mapping",
+        ".neighbors",
+        ".classify",
+        ".neural",
+    ),
+    *(
+        ".matching",
+        ".training",
+        ".evaluate",
+        ".server",
+        ".cluster",
+        ".distances",
+        ".interchange.hse",
+    ),
 )
 #: These serve vicinal's other packages.
 INTERNAL = {
     *("writer", "stored_vectors", "contents", "from_file", "packed", "collect", "fitted_to"),
     *("exact_mapper", "stretch", "rounding", "true_distance", "to_json", "from_json", "of"),
-    *("choosing", "changed", "reduce", "terms", "terms_at", "score_passages", "encode_passages"),
+    *(
+        "choosing",
+        "changed",
+        "reduce",
+        "terms",
+        "terms_at",
+        "score_passages",
+        "paired",
+        "matrix",
+        "is_one",
+        "collect_any",
+        "conformed",
+        "restored",
+        "measure_from",
+        "encode_passages",
+    ),
     *("new_terms", "checked", "contractive_under", "is_named_for_its_file"),
 }
+ONLY = {"vicinal.readers": ["Options"], "vicinal.distances": ["QuadraticForm"]}
 
 
 def api() -> str:
     lines = ["# The Python API", "", "The guides explain these, and `help()` tells more of each."]
+    lines += ["What is not listed here serves vicinal itself, and may change."]
     lines += ["A member that several classes of a package share is listed under the first."]
     for package in (import_module(f"vicinal{name}") for name in PACKAGES):
         lines += ["", f"## `{package.__name__}`", "", "| Name | What it is |", "| --- | --- |"]
         rows = []
-        for name in sorted(package.__all__, key=lambda name: name not in ("Index", "Mapping")):
+        for name in sorted(_public(package), key=lambda name: name not in ("Index", "Mapping")):
             found = getattr(package, name)
-            if inspect.isfunction(found) or (inspect.isclass(found) and _is_ours(found)):
+            if (inspect.isfunction(found) or inspect.isclass(found)) and _is_from(package, found):
                 rows += [_row(f"**`{name}{_signature(found)}`**", found), *_members(found)]
         lines += dict.fromkeys(row for row in rows if not row.endswith("` |  |"))
     return "\n".join([*lines, ""])
@@ -56,6 +92,14 @@ def commands() -> str:
 PAGES = {"api.md": api, "commands.md": commands}
 
 
+def _public(package) -> list[str]:
+    """Of the helpers that vicinal shares with itself, only what the guides name."""
+    names = getattr(package, "__all__", None) or [n for n in vars(package) if n[0] != "_"]
+    if package.__name__.endswith(".errors"):
+        return [name for name in names if name.endswith("Error")]
+    return [name for name in names if name in ONLY.get(package.__name__, names)]
+
+
 def _commands(name, command):
     for inner, each in getattr(command, "commands", {}).items():
         yield from _commands(f"{name} {inner}", each)
@@ -69,6 +113,10 @@ def _spelling(parameter) -> str:
     return " ".join(
         [", ".join(parameter.opts + parameter.secondary_opts), parameter.metavar or ""]
     ).strip()
+
+
+def _is_from(package, found) -> bool:
+    return found.__module__.startswith(package.__name__)
 
 
 def _is_ours(found) -> bool:

@@ -133,7 +133,7 @@ def test_remote_code_is_never_run(altered):
 def test_a_missing_extra_is_named(altered, monkeypatch):
     model = altered({"config.json": {"changed": True}}, "bare")
     monkeypatch.setitem(sys.modules, "torch", None)
-    with pytest.raises(VicinalError, match=r'no ONNX file.*pip install ".\[train\]"'):
+    with pytest.raises(VicinalError, match=r'no ONNX file.*pip install "vicinal\[train\]"'):
         Encoder(model)
 
 

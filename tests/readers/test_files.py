@@ -1,6 +1,7 @@
 import gzip
 import string
 import zipfile
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -10,6 +11,8 @@ from hypothesis import strategies as st
 from vicinal import VicinalError
 from vicinal.readers import Reading, read_documents
 from vicinal.readers.word_lists import read_word_list
+
+gzipped = partial(gzip.compress, mtime=0)  # so that a test's name is the same on each run
 
 
 def read(name, content):
@@ -44,7 +47,7 @@ def test_markdown_passages_know_their_heading_and_line():
         ("a.jsonl", '{"id": "1", "text": "ёж"}\n{"id": "2", "text": "b"}'),
         ("a.jsonl", '\ufeff{"id": "1", "text": "ёж"}\r\n\r\n \n{"id": "2", "text": "b"}\r\n'),
         ("a.JSONL", '{"ID": "1", "Text": "ёж"}\n{"ID": "2", "Text": "b"}'.encode("utf-16")),
-        ("a.jsonl.gz", gzip.compress('{"id":"1","text":"ёж"}\n{"id":"2","text":"b"}'.encode())),
+        ("a.jsonl.gz", gzipped('{"id":"1","text":"ёж"}\n{"id":"2","text":"b"}'.encode())),
     ],
 )
 def test_json_lines_as_people_save_them(name, content):
@@ -67,7 +70,7 @@ def test_a_row_with_no_id_is_named_by_its_number():
         ("a.docx", "PK", "a.docx: it is damaged or encrypted"),
         ("a.xlsx", "PK", "a.xlsx: it is damaged or encrypted"),
         ("a.parquet", "PAR1", "a.parquet: it is damaged or encrypted"),
-        ("a.jsonl.gz", gzip.compress(b"{}\n" * 99)[:-9], "a.jsonl.gz: Compressed file ended"),
+        ("a.jsonl.gz", gzipped(b"{}\n" * 99)[:-9], "a.jsonl.gz: Compressed file ended"),
         ("a.txt", b"\x89PNG\r\n\x1a\n" + bytes(range(256)), "a.txt: it is not text"),
         ("a.txt", "Ежи спят всю зиму в сухих листьях".encode() + b" \x96 .", "encoding is unclear"),
         ("a.exe", "", "reads only .txt"),
@@ -93,7 +96,7 @@ def test_rest_passages_know_their_heading_and_line():
     text = (
         "====\n*Owls*\n====\n\nThey hunt::\n\n  a\n  --\n\n:mod:`nests`\n~~~~~~~~~~~~\nIn trees.\n"
     )
-    (document,) = read("a.rst.txt.gz", gzip.compress(text.encode()))
+    (document,) = read("a.rst.txt.gz", gzipped(text.encode()))
     places = [(p["heading"], p["line"]) for p in document["passages"]]
     assert (document["title"], places) == ("Owls", [("Owls", 1), ("nests", 10)])
 
@@ -109,8 +112,8 @@ def test_what_unpacks_to_too_much_is_refused(monkeypatch):
     with zipfile.ZipFile("a.zip", "w", zipfile.ZIP_DEFLATED) as archive:
         archive.writestr("word/document.xml", bytes(2 << 20))
     for name, content, cause in [
-        ("a.txt.gz", gzip.compress(b" " * (3 << 20)), "larger than 1 MB"),
-        ("a.jsonl.gz", gzip.compress(b" " * (3 << 20)), "more than 200 times its size"),
+        ("a.txt.gz", gzipped(b" " * (3 << 20)), "larger than 1 MB"),
+        ("a.jsonl.gz", gzipped(b" " * (3 << 20)), "more than 200 times its size"),
         ("a.docx", Path("a.zip").read_bytes(), "unpacks to more than 1 MB"),
     ]:
         with pytest.raises(VicinalError, match=cause):

@@ -148,13 +148,13 @@ def test_codes_stay_text_and_one_column_may_have_any_marks():
         (
             "id,stars,note\n1,5,ok",
             "no text column. It has: id, stars, note",
-            {"text_fields": ["Note"]},
+            {"text_field": ["Note"]},
             {"text": "ok"},
         ),
         (
             "q,a\nis it a cat,it is a bat",
             "several text columns",
-            {"text_fields": ["a"], "title_field": "q"},
+            {"text_field": ["a"], "title_field": "q"},
             {"title": "is it a cat"},
         ),
     ],

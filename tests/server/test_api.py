@@ -121,7 +121,7 @@ def test_writing_needs_the_setting_and_the_token(docs):
     ],
 )
 def test_other_hosts_and_origins_are_refused(docs, headers, status):
-    response = client_of(docs, hosts=["docs.test"]).get(
+    response = client_of(docs, allow_hosts=["docs.test"]).get(
         "/api/search?q=owl&mode=keyword", headers=headers
     )
     assert response.status_code == status
@@ -206,7 +206,9 @@ def test_a_document_goes_back_in_as_it_came_out(docs):
 
 
 def test_it_is_guarded_wherever_it_is_mounted(docs):
-    (outer := FastAPI()).mount("/docs", create_app(docs, token=TOKEN, hosts=["Proxy.test:8443"]))
+    (outer := FastAPI()).mount(
+        "/docs", create_app(docs, token=TOKEN, allow_hosts=["Proxy.test:8443"])
+    )
     client = TestClient(outer, "http://proxy.test:8443")
     assert client.get("/docs/api/search?q=owl").status_code == 401
     assert ids(client.get("/docs/api/search?q=owl", headers=BEARER))[0] == "owl"

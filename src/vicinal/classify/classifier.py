@@ -11,7 +11,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin, clone
 from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted
 
-from vicinal.classify.labels import as_array, class_weights, number_labels
+from vicinal.classify.labels import class_array, class_weights, number_labels
 from vicinal.classify.representing import WORDS, Representation
 from vicinal.classify.softmax import Linear, fit_softmax
 from vicinal.errors import InputError, describe, number, positive, strings
@@ -156,7 +156,10 @@ class TextClassifier(ClassifierMixin, BaseEstimator, Saveable):  # type: ignore[
     def _restore(self, file: ArrayFile) -> None:
         self._representation = made = Representation.restored(file)
         self._linear = Linear(file.array("weights", np.float32, 2), file.array("bias", np.float32))
-        self.classes_, (width, count) = as_array(file.notes["classes"]), self._linear.weights.shape
+        self.classes_, (width, count) = (
+            class_array(file.notes["classes"]),
+            self._linear.weights.shape,
+        )
         is_sound = made.width in (None, width) and count == len(self.classes_) == len(
             self._linear.bias
         )

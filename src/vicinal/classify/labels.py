@@ -32,10 +32,10 @@ def number_labels(given: Any, texts: int) -> tuple[NDArray[Any], I64]:
     if len(classes) > MOST_CLASSES:
         raise InputError(f"there are {len(classes):,} classes; the limit is {MOST_CLASSES:,}")
     numbers = {label: place for place, label in enumerate(classes)}
-    return as_array(classes), np.array([numbers[label] for label in labels], np.int64)
+    return class_array(classes), np.array([numbers[label] for label in labels], np.int64)
 
 
-def as_array(classes: list[Any]) -> NDArray[Any]:
+def class_array(classes: list[Any]) -> NDArray[Any]:
     return np.array(classes, object if isinstance(classes[0], str) else None)
 
 

@@ -11,19 +11,17 @@ from typer import Argument, Option
 from vicinal.cli import reports
 from vicinal.cli.options import (
     AsJson,
-    Encoding,
-    IdField,
     LabelField,
     Language,
     Plot,
     Seed,
-    TextFields,
-    TitleField,
     expanded,
 )
 from vicinal.cli.outputs import check_new, check_plot, write_plot
+from vicinal.cli.tables import reads_tables
 from vicinal.cli.terminal import SOME_LEFT_OUT, counted, say
 from vicinal.errors import InputError, SourceError
+from vicinal.readers import Options
 from vicinal.utf8 import legible
 
 if TYPE_CHECKING:
@@ -45,6 +43,7 @@ Labelled = Annotated[
 
 
 @app.command()
+@reads_tables
 def train(
     model: ModelFile,
     data: Labelled,
@@ -62,9 +61,8 @@ def train(
     seed: Seed = 0,
     language: Language = None,
     label_field: LabelField = None,
-    text_fields: TextFields = None,
-    title_field: TitleField = None,
-    encoding: Encoding = None,
+    *,
+    options: Options,
     as_json: AsJson = False,
 ) -> int:
     """Learn from labelled texts, and save the classifier in a new file.
@@ -74,7 +72,7 @@ def train(
     from vicinal.classify import TextClassifier
 
     check_new(model)
-    texts, labels, status = _labelled(data, label_field, text_fields, title_field, encoding)
+    texts, labels, status = _labelled(data, label_field, options)
     classifier = TextClassifier(
         features,
         language=language or "auto",
@@ -96,6 +94,7 @@ def train(
 
 
 @app.command()
+@reads_tables
 def predict(
     model: ModelFile,
     data: Annotated[
@@ -115,10 +114,8 @@ def predict(
     overwrite: Annotated[
         bool, Option("--overwrite", help="Even in documents that have FIELD.")
     ] = False,
-    text_fields: TextFields = None,
-    id_field: IdField = None,
-    title_field: TitleField = None,
-    encoding: Encoding = None,
+    *,
+    options: Options,
     as_json: AsJson = False,
 ) -> int:
     """Label texts.
@@ -129,7 +126,6 @@ def predict(
     from vicinal.collection import Collection
     from vicinal.collection.locations import is_collection
     from vicinal.ingest.labelled import Text, Texts
-    from vicinal.readers import Options
 
     if (data is None) == (given is None):
         raise InputError("give either DATA or --text")
@@ -148,9 +144,7 @@ def predict(
         say(f"Labelled {counted(done, 'document')}.{kept}")
         return 0
     if data:
-        found = _gathered(
-            data, Options(text_fields or (), id_field, title_field, encoding=encoding)
-        )
+        found = _gathered(data, options)
     else:
         found = Texts(
             [Text(str(n), legible(text), {}) for n, text in enumerate(given or (), 1)], []
@@ -166,14 +160,14 @@ def predict(
 
 
 @app.command("eval")
+@reads_tables
 def evaluate(
     model: ModelFile,
     data: Labelled,
     plot: Plot = None,
     label_field: LabelField = None,
-    text_fields: TextFields = None,
-    title_field: TitleField = None,
-    encoding: Encoding = None,
+    *,
+    options: Options,
     as_json: AsJson = False,
 ) -> int:
     """Measure a classifier on labelled texts that it has not seen, and draw its confusion matrix.
@@ -187,7 +181,7 @@ def evaluate(
 
     check_plot(plot)
     classifier = TextClassifier.load(model)
-    texts, labels, status = _labelled(data, label_field, text_fields, title_field, encoding)
+    texts, labels, status = _labelled(data, label_field, options)
     known = list(map(str, classifier.classes_))
     spelled = {spelling_of(name): name for name in known}
     true = [
@@ -204,17 +198,12 @@ def evaluate(
 def _labelled(
     path: Path,
     label_field: str | None,
-    text_fields: list[str] | None,
-    title_field: str | None,
-    encoding: str | None,
+    options: Options,
 ) -> tuple[list[str], list[Any], int]:
     """The texts that have labels, those labels, and an exit status."""
     from vicinal.ingest.labelled import labels_of
-    from vicinal.readers import Options
 
-    found = _gathered(
-        path, Options(text_fields or (), None, title_field, encoding=encoding), label_field
-    )
+    found = _gathered(path, options, label_field)
     pairs = list(zip(found.texts, labels_of(path, found.texts, label_field), strict=True))
     if not (kept := [(text.text, label) for text, label in pairs if label is not None]):
         raise SourceError(path, None, "none of its texts has a label")
@@ -227,7 +216,7 @@ def _labelled(
     )
 
 
-def _gathered(path: Path, options: Any, label_field: str | None = None) -> "Texts":
+def _gathered(path: Path, options: Options, label_field: str | None = None) -> "Texts":
     from vicinal.ingest.labelled import gather
 
     found = gather(path, options, label_field)

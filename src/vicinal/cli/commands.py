@@ -6,16 +6,13 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
+import vicinal
 from vicinal.cli import classifying, neural_commands, reducing, reports, serving, upkeep
 from vicinal.cli.options import (
     AnyPath,
     AsJson,
     CollectionPath,
-    DateOrder,
-    Decimal,
-    Encoding,
     Feedback,
-    IdField,
     Language,
     Lemmas,
     Mode,
@@ -25,15 +22,16 @@ from vicinal.cli.options import (
     Scheduler,
     Semantic,
     StopWords,
-    TextFields,
-    TitleField,
     Where,
     Workers,
     analysis,
     meaning,
 )
-from vicinal.cli.terminal import SOME_LEFT_OUT, progress, say
+from vicinal.cli.outputs import check_new
+from vicinal.cli.tables import reads_tables
+from vicinal.cli.terminal import SOME_LEFT_OUT, progress, say, show_json
 from vicinal.errors import InputError
+from vicinal.readers import Options
 from vicinal.utf8 import legible
 
 app = typer.Typer(
@@ -49,7 +47,23 @@ app.add_typer(serving.app)
 app.add_typer(classifying.app, name="classify")
 
 
+def _show_version(is_asked: bool) -> None:
+    if is_asked:
+        print(f"vicinal {vicinal.__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _shared(
+    version: Annotated[
+        bool, Option("--version", callback=_show_version, help="Show it and exit.")
+    ] = False,
+) -> None:
+    pass
+
+
 @app.command()
+@reads_tables
 def index(
     path: CollectionPath,
     sources: Annotated[
@@ -60,34 +74,29 @@ def index(
     semantic: Semantic = None,
     stop_words: StopWords = None,
     lemmas: Lemmas = None,
-    text_fields: TextFields = None,
-    id_field: IdField = None,
-    title_field: TitleField = None,
-    decimal: Decimal = None,
-    date_order: DateOrder = None,
-    encoding: Encoding = None,
+    *,
+    options: Options,
     time_limit: Annotated[
         float | None, Option(metavar="SECONDS", help="For reading one file; 120 by default.")
     ] = None,
     workers: Workers = None,
     scheduler: Scheduler = None,
+    as_json: AsJson = False,
 ) -> int:
     """Bring a collection into step with files, creating it if need be.
 
     Example: vicinal index notes.vicinal ~/notes
     """
+    from vicinal.cli.clusters import cluster_for
     from vicinal.cli.opening import (
         catch_up,
-        cluster_for,
         opened_or_created,
         refuse_other_settings,
         resumable,
     )
     from vicinal.ingest import sync
-    from vicinal.readers import Options
 
     settings, wanted = analysis(language, stop_words, lemmas), meaning(semantic)
-    options = Options(text_fields or (), id_field, title_field, decimal, date_order, encoding)
     with opened_or_created(path, settings, wanted) as collection, resumable(collection):
         if workers or scheduler:  # which would leave all the vectors to this process
             refuse_other_settings(collection, wanted)
@@ -110,10 +119,13 @@ def index(
         catch_up(collection)
     holds = f"{path} holds {len(collection):,}. Language: {reports.describe_languages(facts)}."
     say(f"{reports.describe_sync(outcome)} {holds}")
+    if as_json:
+        show_json(vars(outcome) | {"problems": list(map(str, outcome.problems))})
     return SOME_LEFT_OUT if outcome.problems else 0
 
 
 @app.command()
+@reads_tables
 def search(
     path: AnyPath,
     query: Annotated[
@@ -127,12 +139,10 @@ def search(
     rerank_depth: RerankDepth = None,
     language: Language = None,
     semantic: Semantic = None,
-    text_fields: TextFields = None,
-    id_field: IdField = None,
-    title_field: TitleField = None,
-    decimal: Decimal = None,
-    date_order: DateOrder = None,
-    encoding: Encoding = None,
+    stop_words: StopWords = None,
+    lemmas: Lemmas = None,
+    *,
+    options: Options,
     workers: Workers = None,
     scheduler: Scheduler = None,
     as_json: AsJson = False,
@@ -141,11 +151,11 @@ def search(
 
     Example: vicinal search ~/notes "when do hedgehogs sleep"
     """
-    from vicinal.cli.opening import open_or_read, sharded
-    from vicinal.readers import Options
+    from vicinal.cli.clusters import sharded
+    from vicinal.cli.opening import open_or_read
 
-    options = Options(text_fields or (), id_field, title_field, decimal, date_order, encoding)
-    opened = open_or_read(path, analysis(language) | meaning(semantic), mode, options)
+    settings = analysis(language, stop_words, lemmas) | meaning(semantic)
+    opened = open_or_read(path, settings, mode, options)
     query, where = legible(query), where and legible(where)
     with sharded(opened, workers, scheduler) as collection:
         hits = collection.search(
@@ -164,11 +174,14 @@ def search(
 
 
 @app.command()
+@reads_tables
 def similar(
     path: AnyPath,
     id_: Annotated[str, Argument(metavar="ID", help="A document's id.")],
     k: Most = 10,
     where: Where = None,
+    *,
+    options: Options,
     as_json: AsJson = False,
 ) -> None:
     """Find the documents most like one.
@@ -177,15 +190,18 @@ def similar(
     """
     from vicinal.cli.opening import open_or_read
 
-    hits = open_or_read(path, {}).similar(legible(id_), k, where and legible(where))
+    hits = open_or_read(path, {}, None, options).similar(legible(id_), k, where and legible(where))
     reports.show_hits(hits, as_json)
 
 
 @app.command()
+@reads_tables
 def topics(
     path: AnyPath,
     count: Annotated[int, Option("-n", metavar="N", min=1, help="The most topics to show.")] = 10,
-    words: Annotated[int, Option(metavar="N", min=1, help="The words to show of each.")] = 8,
+    terms: Annotated[int, Option(metavar="N", min=1, help="The terms to show of each.")] = 8,
+    *,
+    options: Options,
     as_json: AsJson = False,
 ) -> None:
     """Show the leading themes that LSI has found, as weighted words.
@@ -194,7 +210,7 @@ def topics(
     """
     from vicinal.cli.opening import open_or_read
 
-    reports.show_topics(open_or_read(path, {}, "semantic").topics(count, words), as_json)
+    reports.show_topics(open_or_read(path, {}, "semantic", options).topics(count, terms), as_json)
 
 
 @app.command("eval")
@@ -215,7 +231,7 @@ def evaluate(
     rerank: Rerank = None,
     rerank_depth: RerankDepth = None,
     run_file: Annotated[
-        Path | None, Option("--run", metavar="FILE", help="Also write a TREC run file.")
+        Path | None, Option("--run", metavar="FILE", help="A new file for the TREC run.")
     ] = None,
     as_json: AsJson = False,
 ) -> None:
@@ -223,14 +239,17 @@ def evaluate(
 
     Example: vicinal eval scifact --run scifact.run
     """
-    from vicinal.cli.opening import read
+    from vicinal.cli.opening import read_into_memory
     from vicinal.evaluate import measure, read_beir, run_queries, write_trec_run
 
     modes = [name.strip() for given in mode or () for name in given.split(",")]
     if run_file and len(modes) > 1:
         raise InputError("--run takes the results of one mode, not of several")
+    check_new(run_file)
     judged, settings = read_beir(folder, split), analysis(language, stop_words, lemmas)
-    collection = read(judged.corpus, settings | meaning(semantic), modes, None, is_strict=True)
+    collection = read_into_memory(
+        judged.corpus, settings | meaning(semantic), modes, None, is_strict=True
+    )
     runs = {
         m: run_queries(collection, judged.queries, m or None, feedback, rerank, rerank_depth)
         for m in modes or [""]

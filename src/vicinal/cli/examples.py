@@ -4,7 +4,7 @@ import random
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from vicinal.cli.opening import is_list, open_or_read, read
+from vicinal.cli.opening import is_list, open_or_read, read_into_memory
 from vicinal.collection import Collection
 from vicinal.errors import InputError
 from vicinal.evaluate import read_beir
@@ -14,7 +14,7 @@ from vicinal.readers.opening import read_text
 from vicinal.readers.word_lists import read_word_groups, read_word_list
 
 
-class Source(NamedTuple):
+class ExampleReader(NamedTuple):
     options: Options
     label_field: str | None
     limit: int | None
@@ -30,7 +30,7 @@ class Source(NamedTuple):
             held = dev and self._triplets(dev, "dev", collection)
         elif method == "contrastive":
             found = self._texts(data)
-            held = dev and self._replace(options=self.options._replace(text_fields=()))._pairs(dev)
+            held = dev and self._replace(options=self.options._replace(text_field=()))._pairs(dev)
         else:
             found, held = self._pairs(data), dev and self._pairs(dev)
         if self.limit and self.limit < len(found):
@@ -56,7 +56,9 @@ class Source(NamedTuple):
             return read_examples(path, 3, self.options).texts
         judged = read_beir(path, split, needs_corpus=not collection)
         mined = (
-            Collection.open(collection) if collection else read(judged.corpus, {}, [], None, True)
+            Collection.open(collection)
+            if collection
+            else read_into_memory(judged.corpus, {}, [], None, True)
         )
         from vicinal.training import mine_triplets
 

@@ -9,16 +9,15 @@ from typer import Argument, Option
 from vicinal.cli import reports
 from vicinal.cli.options import (
     AsJson,
-    Decimal,
-    Encoding,
     LabelField,
     Seed,
     StopWords,
-    TextFields,
     expanded,
 )
+from vicinal.cli.tables import reads_tables
 from vicinal.cli.terminal import progress, say
 from vicinal.errors import InputError
+from vicinal.readers import Options
 from vicinal.utf8 import legible
 
 METHODS = ("pairs", "triplets", "contrastive", "cross-encoder")
@@ -34,6 +33,7 @@ Model = Annotated[
 
 
 @app.command()
+@reads_tables
 def match(
     first: Annotated[
         str, Argument(metavar="FILE|TEXT", help="A table of pairs; or the first of two texts.")
@@ -53,10 +53,9 @@ def match(
     threshold: Annotated[
         float | None, Option(metavar="COSINE", help="The least for a duplicate; about 0.9.")
     ] = None,
-    text_fields: TextFields = None,
+    *,
+    options: Options,
     label_field: LabelField = None,
-    decimal: Decimal = None,
-    encoding: Encoding = None,
     as_json: AsJson = False,
 ) -> None:
     """Score pairs of texts, or find near-duplicates.
@@ -66,10 +65,8 @@ def match(
     from vicinal.cli.opening import read_texts
     from vicinal.matching import Matcher, agreement, find_duplicates
     from vicinal.matching.pairs import ANY_LANGUAGE
-    from vicinal.readers import Options
     from vicinal.readers.examples import Examples, read_examples
 
-    options = Options(text_fields or (), decimal=decimal, encoding=encoding)
     if (by or second is not None) if duplicates else threshold is not None:
         raise InputError("--duplicates takes one path and --threshold; pairs take --by")
     if duplicates:
@@ -89,6 +86,7 @@ def match(
 
 
 @app.command()
+@reads_tables
 def train(
     method: Annotated[str, Argument(metavar="METHOD", help=f"One of {', '.join(METHODS)}.")],
     data: Annotated[
@@ -131,19 +129,17 @@ def train(
         str | None,
         Option(metavar="NAME", help="cpu, cuda or mps; by default a GPU if there is one."),
     ] = None,
-    text_fields: TextFields = None,
+    *,
+    options: Options,
     label_field: LabelField = None,
-    decimal: Decimal = None,
-    encoding: Encoding = None,
     as_json: AsJson = False,
 ) -> None:
     """Fine-tune a model on your own texts. OUTPUT then works as --semantic or --rerank.
 
     Example: vicinal train pairs questions.csv tuned
     """
-    from vicinal.cli.examples import Source
+    from vicinal.cli.examples import ExampleReader
     from vicinal.errors import one_of
-    from vicinal.readers import Options
 
     one_of("METHOD", method, METHODS)
     for option, owner, given in (
@@ -155,9 +151,7 @@ def train(
     ):
         if given and owner != method:
             raise InputError(f"{option} is only for the method {owner}")
-    source = Source(
-        Options(text_fields or (), decimal=decimal, encoding=encoding), label_field, limit, seed
-    )
+    source = ExampleReader(options, label_field, limit, seed)
     examples, settings = source.for_method(method, data, dev, collection)
     if method == "contrastive":
         settings |= source.for_edits(by, synonyms, stop_words)

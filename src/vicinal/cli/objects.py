@@ -14,7 +14,7 @@ from vicinal.readers.matrices import MATRIX_TYPES, read_matrix
 from vicinal.readers.pictures import find_pictures, read_pictures
 
 
-class Source(NamedTuple):
+class Mappable(NamedTuple):
     objects: Any  # a matrix, or strings
     ids: list[str] | None
     distance: Distance
@@ -37,7 +37,7 @@ def read_source(
     options: Options,
     array: str | None,
     side: int | None,
-) -> Source:
+) -> Mappable:
     """Texts become TF-IDF vectors under an Lp distance, which is the default for documents."""
     distance = as_distance(metric or "euclidean")
     if path.suffix.lower() in MATRIX_TYPES and not path.is_dir():
@@ -62,7 +62,7 @@ def read_source(
             "auto",
         )
     if not isinstance(distance, Lp):
-        return Source(list(texts.values()), list(texts), distance, counted(len(texts), "string"))
+        return Mappable(list(texts.values()), list(texts), distance, counted(len(texts), "string"))
     from vicinal.features import Vectorizer
 
     matrix = Vectorizer(language=language).fit_transform(texts.values())
@@ -78,6 +78,8 @@ def _pictures_in(path: Path) -> list[Path]:
     return pictures if len(pictures) >= documents else []
 
 
-def _of_matrix(matrix: Any, ids: list[str] | None, distance: Distance, noun: str) -> Source:
+def _of_matrix(matrix: Any, ids: list[str] | None, distance: Distance, noun: str) -> Mappable:
     rows, width = matrix.shape
-    return Source(matrix, ids, distance, f"{counted(rows, noun)} of {counted(width, 'dimension')}")
+    return Mappable(
+        matrix, ids, distance, f"{counted(rows, noun)} of {counted(width, 'dimension')}"
+    )

@@ -4,7 +4,7 @@ import shlex
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from vicinal.cli import reports
 from vicinal.cli.terminal import counted, progress, say
@@ -14,9 +14,6 @@ from vicinal.collection.scoring import MODES
 from vicinal.errors import InputError, one_of
 from vicinal.readers import Options, Reading
 from vicinal.readers.opening import read_text
-
-if TYPE_CHECKING:
-    from vicinal.cluster import Cluster
 
 _MANY_FILES = 1000
 _MANY_BYTES = 20 << 20
@@ -40,30 +37,6 @@ def opened_or_created(
             if not existed:
                 path.rmdir()
         raise
-
-
-@contextmanager
-def cluster_for(workers: int | None, scheduler: str | None) -> "Iterator[Cluster | None]":
-    if workers and scheduler:
-        raise InputError("give --workers or --scheduler, not both")
-    if not workers and not scheduler:
-        yield None
-        return
-    from vicinal.cluster import Cluster
-
-    with Cluster(workers or scheduler) as cluster:
-        yield cluster
-
-
-@contextmanager
-def sharded(
-    collection: Collection, workers: int | None, scheduler: str | None
-) -> Iterator[Collection]:
-    """The collection as a cluster searches it, if one is asked for."""
-    if (workers or scheduler) and not collection.path:
-        raise InputError("a cluster searches a collection, not plain files; see vicinal index")
-    with cluster_for(workers, scheduler) as cluster:
-        yield cluster.open(collection.path) if cluster and collection.path else collection
 
 
 @contextmanager
@@ -99,7 +72,7 @@ def open_or_read(
     path: Path, settings: dict[str, Any], mode: str | None = None, options: Options | None = None
 ) -> Collection:
     if not is_collection(path):
-        return read(path, settings, [mode] if mode else [], options, is_strict=False)
+        return read_into_memory(path, settings, [mode] if mode else [], options, is_strict=False)
     collection = Collection.open(path)
     if settings:
         refuse_other_settings(collection, settings)
@@ -115,7 +88,7 @@ def refuse_other_settings(collection: Collection, settings: dict[str, Any]) -> N
         raise InputError(f"{collection.path} has other settings; change them with vicinal reindex")
 
 
-def read(
+def read_into_memory(
     path: Path,
     settings: dict[str, Any],
     modes: Sequence[str],

@@ -22,20 +22,25 @@ AnyPath = Annotated[
 ]
 Language = Annotated[
     str | None,
-    Option(metavar="L", help="auto (the default), or codes such as cs or de,ru: one a script."),
+    Option(
+        metavar="L", help="Codes such as cs or de,ru: one a script. A new collection's is auto."
+    ),
 ]
 StopWords = Annotated[
     Path | None, Option(metavar="FILE", help="Words to use in place of the built-in stop lists.")
 ]
 Lemmas = Annotated[
-    bool | None, Option("--lemmas/--stems", help="Reduce words to lemmas, or to stems (default).")
+    bool | None,
+    Option(
+        "--lemmas/--stems", help="Reduce words to lemmas or, as a new collection does, to stems."
+    ),
 ]
 Semantic = Annotated[
     str | None,
     Option(
         metavar="S",
         help="To search by meaning too: lsi, english, multilingual, "
-        "or a model's hub name or folder. Or none, the default.",
+        "or a model's hub name or folder. Or none, as in a new collection.",
     ),
 ]
 Rerank = Annotated[
@@ -45,11 +50,14 @@ Rerank = Annotated[
 RerankDepth = Annotated[int | None, Option(metavar="N", min=1, help="The hits to rerank: 30.")]
 Mode = Annotated[
     str | None,
-    Option(metavar="M", help="keyword, semantic or hybrid: the default if there are vectors."),
+    Option(metavar="M", help="keyword, semantic or hybrid; by default hybrid, given vectors."),
 ]
 Feedback = Annotated[
     bool | None,
-    Option("--feedback/--no-feedback", help="Refine the query by its first hits, as LSI does."),
+    Option(
+        "--feedback/--no-feedback",
+        help="Refine the query by its first hits, as hybrid with LSI does.",
+    ),
 ]
 Most = Annotated[int, Option("-k", metavar="N", min=1, help="The most hits to show.")]
 Where = Annotated[
@@ -68,25 +76,7 @@ Seed = Annotated[
     int, Option(metavar="N", min=0, max=2**32 - 1, help="The same seed gives the same result.")
 ]
 AsJson = Annotated[bool, Option("--json", help="Print JSON, one object a line.")]
-
-TextFields = Annotated[
-    list[str] | None,
-    Option("--text-field", metavar="NAME", help="A table's text column. Repeat it for several."),
-]
-IdField = Annotated[
-    str | None, Option(metavar="NAME", help="A table's id column; or none, to number the rows.")
-]
-TitleField = Annotated[str | None, Option(metavar="NAME", help="A table's title column, or none.")]
 LabelField = Annotated[str | None, Option(metavar="NAME", help="A table's column of labels.")]
-Decimal = Annotated[
-    str | None, Option(metavar="MARK", help="point or comma, where a table's 1,234 is unclear.")
-]
-Encoding = Annotated[
-    str | None, Option(metavar="NAME", help="Of text that is not Unicode, such as cp1250 or gbk.")
-]
-DateOrder = Annotated[
-    str | None, Option(metavar="ORDER", help="dmy or mdy, where a table's 01/02/2024 is unclear.")
-]
 
 
 def analysis(

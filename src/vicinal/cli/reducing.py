@@ -9,13 +9,15 @@ import typer
 from typer import Argument, Option
 
 from vicinal.cli import reports
-from vicinal.cli.options import AsJson, Encoding, Plot, Seed, TextFields, expanded
+from vicinal.cli.options import AsJson, Plot, Seed, expanded
 from vicinal.cli.outputs import check_new, check_plot, write_plot
+from vicinal.cli.tables import reads_tables
 from vicinal.cli.terminal import counted, progress, say
 from vicinal.errors import InputError, number, one_of, positive
+from vicinal.readers import Options
 
 if TYPE_CHECKING:
-    from vicinal.cli.objects import Source
+    from vicinal.cli.objects import Mappable
     from vicinal.evaluate.comparing import Trial
 
 MOST_DIMENSIONS = 10_000
@@ -24,6 +26,7 @@ app = typer.Typer()
 
 
 @app.command()
+@reads_tables
 def reduce(
     path: Annotated[
         Path,
@@ -70,8 +73,8 @@ def reduce(
         int | None, Option(metavar="PIXELS", min=1, max=512, help="Scale images to this square.")
     ] = None,
     seed: Seed = 0,
-    text_fields: TextFields = None,
-    encoding: Encoding = None,
+    *,
+    options: Options,
     as_json: AsJson = False,
 ) -> int:
     """Map objects to short vectors, or compare the ways to.
@@ -80,7 +83,6 @@ def reduce(
     """
     from vicinal.cli.objects import read_source
     from vicinal.evaluate import comparing
-    from vicinal.readers import Options
 
     methods = [one_of("--method", name.lower(), comparing.METHODS) for name in _listed(method)]
     sizes = sorted(set(map(_size, _listed(dimensions))))
@@ -92,7 +94,6 @@ def reduce(
     if save and any(save.resolve() == other.resolve() for other in (output, plot) if other):
         raise InputError(f"{save} cannot hold two things; give --save another file")
     wants_vectors = any(name in comparing.LINEAR for name in methods)
-    options = Options(text_fields or (), encoding=encoding)
     source = read_source(path, metric, wants_vectors, options, array, side)
     say(f"Mapping {source.description}, under {source.distance}.")
     usual = comparing.usual_methods(source.distance)
@@ -117,7 +118,7 @@ def reduce(
 
 
 def _compare(
-    source: "Source",
+    source: "Mappable",
     methods: list[str],
     sizes: list[int],
     k: int,
@@ -143,7 +144,7 @@ def _compare(
 
 
 def _write(
-    source: "Source", method: str, size: int, seed: int, output: Path | None, save: Path | None
+    source: "Mappable", method: str, size: int, seed: int, output: Path | None, save: Path | None
 ) -> None:
     import numpy as np
 

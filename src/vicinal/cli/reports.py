@@ -10,7 +10,7 @@ from vicinal.cli.terminal import counted, inert, say, show, show_json
 
 if TYPE_CHECKING:
     from vicinal.classify.classifier import Term
-    from vicinal.collection import Collection, Hit, Passage
+    from vicinal.collection import Collection, Hit, Hits, Passage
     from vicinal.evaluate import Confusion, Trial
     from vicinal.ingest import Outcome
     from vicinal.mapping.topics import Topic
@@ -20,15 +20,15 @@ if TYPE_CHECKING:
 _MOST_PASSAGES = 3  # of a hit
 
 
-def show_hits(hits: Sequence["Hit"], as_json: bool) -> None:
+def show_hits(hits: "Hits", as_json: bool) -> None:
+    listed = hits.to_dicts() if as_json else []
     for rank, hit in enumerate(hits, 1):
         if as_json:
-            fields = ("id", "score", "title", "snippet", "metadata", "file")
             passages = [
                 {"heading": p.heading, "page": p.page, "line": p.line, "snippet": hit.snippet_of(p)}
                 for p in hit.passages[:_MOST_PASSAGES]
             ]
-            show_json({name: getattr(hit, name) for name in fields} | {"passages": passages})
+            show_json(listed[rank - 1] | {"passages": passages})
         else:
             _show_hit(rank, hit)
     if not hits:
@@ -160,7 +160,7 @@ def show_trials(
         if as_json:
             fields = trial._asdict()
             show_json(fields | fields.pop("assessment")._asdict() | {"is_smallest": trial is best})
-        numbers = found.neighbour_recall, *found[:2], *found[3:], seconds
+        numbers = found.neighbor_recall, *found[:2], *found[3:], seconds
         cells = map(format, numbers, (".3f", ".2g", ".3g", ",.1f", ".1f", ".3f", ".3f", ".2f"))
         rows.append([method, str(size), "yes" if is_contractive else "no", *cells, f"{calls:,}"])
     if not as_json:
@@ -169,7 +169,7 @@ def show_trials(
         reached = f"{best.method} with {counted(best.dimensions, 'dimension')}"
         say(f"The smallest with a recall@{k} of {recall:g} is {reached}.")
     else:
-        most = max(trial.assessment.neighbour_recall for trial in trials)
+        most = max(trial.assessment.neighbor_recall for trial in trials)
         say(f"None has a recall@{k} of {recall:g}; the best is {most:.3f}. Try more --dimensions.")
 
 

@@ -8,21 +8,27 @@ from typer import Option
 from vicinal.cli.options import (
     AnyPath,
     Language,
+    Lemmas,
     Rerank,
+    RerankDepth,
     Scheduler,
     Semantic,
+    StopWords,
     Workers,
     analysis,
     meaning,
 )
+from vicinal.cli.tables import reads_tables
 from vicinal.cli.terminal import counted, say
 from vicinal.errors import InputError
+from vicinal.readers import Options
 from vicinal.utf8 import legible
 
 app = typer.Typer()
 
 
 @app.command()
+@reads_tables
 def serve(
     path: AnyPath,
     port: Annotated[
@@ -37,15 +43,22 @@ def serve(
     token: Annotated[
         str | None,
         Option(
-            metavar="SECRET", envvar="VICINAL_TOKEN", help="The variable hides it from other users."
+            metavar="SECRET",
+            envvar="VICINAL_TOKEN",
+            help="12 or more characters. VICINAL_TOKEN hides it from other users.",
         ),
     ] = None,
     allow_host: Annotated[
         list[str] | None, Option(metavar="NAME", help="Another name that it is reached by.")
     ] = None,
     rerank: Rerank = None,
+    rerank_depth: RerankDepth = None,
     language: Language = None,
     semantic: Semantic = None,
+    stop_words: StopWords = None,
+    lemmas: Lemmas = None,
+    *,
+    options: Options,
     workers: Workers = None,
     scheduler: Scheduler = None,
 ) -> None:
@@ -53,13 +66,16 @@ def serve(
 
     Example: vicinal serve notes.vicinal
     """
-    from vicinal.cli.opening import open_or_read, sharded
+    from vicinal.cli.clusters import sharded
+    from vicinal.cli.opening import open_or_read
     from vicinal.collection.locations import is_collection
     from vicinal.server import serve
 
     if write and not is_collection(path):
         raise InputError("--write needs a collection, or changes would be lost; see vicinal index")
-    opened = open_or_read(path, analysis(language) | meaning(semantic))
+    opened = open_or_read(
+        path, analysis(language, stop_words, lemmas) | meaning(semantic), None, options
+    )
     with sharded(opened, workers, scheduler) as collection:
         serve(
             collection,
@@ -67,8 +83,9 @@ def serve(
             port,
             token=token,
             write=write,
-            hosts=allow_host or (),
+            allow_hosts=allow_host or (),
             rerank=rerank,
+            rerank_depth=rerank_depth,
             name=legible(path.resolve().name).removesuffix(".vicinal"),
             on_ready=lambda url: say(
                 f"Serving {counted(len(collection), 'document')} at {url} Stop with Ctrl-C."

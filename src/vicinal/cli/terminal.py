@@ -7,7 +7,7 @@ from typing import TextIO
 
 import typer
 
-from vicinal.interchange.jsonl import UNSAFE, to_json
+from vicinal.interchange.json_values import UNSAFE, to_json
 
 SOME_LEFT_OUT = 3  # an exit status
 

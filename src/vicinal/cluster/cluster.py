@@ -26,29 +26,29 @@ from vicinal.store.folders import PathLike
 class Cluster:
     """Workers for indexing, searching, a `Vectorizer` and `LSI`. Use it in a `with`, or `close` it.
 
-    `where` is a number of workers to start on this machine (by default one for each core), the
+    `workers` is how many to start on this machine (by default one for each core), the
     address of a Dask scheduler, or a Dask `Client`. `memory_limit` is that of each worker that is
     started, such as "2GB". After `patience` seconds with no sign of life, a job is an error.
     """
 
     def __init__(
         self,
-        where: int | str | Client | None = None,
+        workers: int | str | Client | None = None,
         *,
         memory_limit: int | str | None = None,
         patience: float = 60,
     ) -> None:
         patience = number("patience", patience, 1, 1e6)
-        if memory_limit is not None and isinstance(where, str | Client):
+        if memory_limit is not None and isinstance(workers, str | Client):
             raise InputError("memory_limit is for workers that are started here")
         with ExitStack() as closing:
-            if isinstance(where, str):
-                client = join(where, patience, closing)
-            elif isinstance(where, Client):
-                if (client := where).asynchronous:
+            if isinstance(workers, str):
+                client = join(workers, patience, closing)
+            elif isinstance(workers, Client):
+                if (client := workers).asynchronous:
                     raise InputError("the client must not be an asynchronous one")
             else:
-                count = thread_count(None) if where is None else positive("workers", where)
+                count = thread_count(None) if workers is None else positive("workers", workers)
                 client = start(count, memory_limit, patience, closing)
             self._link, self._closing = Link(client, patience), closing.pop_all()
 

@@ -8,7 +8,8 @@ from typing import Any, TypeAlias
 from distributed import Future
 
 from vicinal.cluster.link import Link, retrying, seal, unseal
-from vicinal.kernels.spread import Item, Other, Spread
+from vicinal.errors import InputError
+from vicinal.spread import Item, Other, Spread
 
 Source: TypeAlias = bytes | Future  # a sealed list of items
 Steps = tuple[Callable[[Any], Iterable[Any]], ...]
@@ -84,7 +85,13 @@ def from_dask(link: Link, collection: Any) -> Partitions[Any]:
     """A partition for each of a bag's, for each block of an array's rows, or for each delayed."""
     import dask
 
-    if hasattr(collection, "rechunk"):
+    link.workers()  # which fails clearly, if there is no cluster any more
+    is_array = hasattr(collection, "rechunk")
+    if (is_array and collection.ndim != 2) or (
+        hasattr(collection, "columns") and collection.ndim == 2
+    ):
+        raise InputError('give an array of two dimensions, or one column of a frame: frame["text"]')
+    if is_array:
         collection = collection.rechunk({1: -1}).to_delayed().ravel()
     elif hasattr(collection, "map_partitions"):
         collection = collection.map_partitions(list).to_delayed()

@@ -2,11 +2,12 @@
 
 import logging
 import os
+import signal
 from collections.abc import Iterator
 from concurrent.futures import Future
 from contextlib import ExitStack, contextmanager, suppress
 from tempfile import TemporaryDirectory
-from threading import Thread
+from threading import Thread, current_thread, main_thread
 
 import dask
 from dask.utils import parse_bytes
@@ -15,6 +16,9 @@ from distributed import Client, LocalCluster
 from vicinal.errors import ClusterError, InputError, describe, first_line
 
 _CLOSING_SECONDS = 10
+_LEAST_MEMORY = 200_000_000  # bytes
+# It reaches every process of a terminal, and is for the driver alone to handle.
+_IGNORE_CTRL_C = "import signal\nsignal.signal(signal.SIGINT, signal.SIG_IGN)\n"
 _SETTINGS = {
     "distributed.scheduler.http.routes": [],
     "distributed.worker.http.routes": [],
@@ -29,19 +33,16 @@ def start(
     workers: int, memory_limit: int | str | None, patience: float, closing: ExitStack
 ) -> Client:
     """One-thread workers on loopback, behind keys of their own, as other users can reach that."""
-    try:
-        memory_limit = "auto" if memory_limit is None else parse_bytes(memory_limit)
-    except (ValueError, AttributeError):
-        raise InputError(
-            f'memory_limit must be a size, as "2GB"; not {describe(memory_limit)}'
-        ) from None
+    memory_limit = _checked_limit(memory_limit)
     # A silent worker is replaced well before anyone's patience ends.
     settings = _SETTINGS | {"distributed.scheduler.worker-ttl": f"{patience / 4}s"}
     folder = closing.enter_context(
         TemporaryDirectory(prefix="vicinal-", ignore_cleanup_errors=True)
     )
+    # Or Dask would give up for good on one that is slow to start again. It reads this only then.
+    closing.enter_context(dask.config.set({"distributed.deploy.lost-worker-timeout": "365d"}))
     try:
-        with dask.config.set(settings, temporary_directory=folder), _same_environment():
+        with dask.config.set(settings, temporary_directory=folder), _same_environment(), _deaf():
             cluster = LocalCluster(
                 n_workers=workers,
                 threads_per_worker=1,
@@ -50,11 +51,13 @@ def start(
                 security=True,
                 dashboard_address="127.0.0.1:0",
                 scheduler_kwargs={"dashboard": False},
+                preload=[_IGNORE_CTRL_C],
                 silence_logs=logging.CRITICAL,
             )
     except (RuntimeError, OSError) as error:
         raise ClusterError(
-            'the workers did not start; a script must start them under if __name__ == "__main__"'
+            "the workers did not start; a script must be a file, "
+            'and start them under if __name__ == "__main__"'
         ) from error
     closing.callback(_close, cluster)
     return join(cluster, patience, closing)
@@ -84,9 +87,30 @@ def join(scheduler: str | LocalCluster, patience: float, closing: ExitStack) -> 
     return client
 
 
+def _checked_limit(limit: int | str | None) -> int | str:
+    if limit is None:
+        return "auto"
+    with suppress(ValueError, AttributeError):
+        if (size := int(parse_bytes(limit))) >= _LEAST_MEMORY:
+            return size
+    raise InputError(f'memory_limit must be a size of "200MB" or more, not {describe(limit)}')
+
+
 def _close(part: Client | LocalCluster) -> None:
     with suppress(OSError):  # what does not answer cannot be asked to stop
         part.close(timeout=_CLOSING_SECONDS)
+
+
+@contextmanager
+def _deaf() -> Iterator[None]:
+    """Workers inherit this, so Ctrl-C cannot reach them before they can ignore it themselves."""
+    is_main = current_thread() is main_thread()
+    usual = signal.signal(signal.SIGINT, signal.SIG_IGN) if is_main else None
+    try:
+        yield
+    finally:
+        if usual is not None:
+            signal.signal(signal.SIGINT, usual)
 
 
 @contextmanager

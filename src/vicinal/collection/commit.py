@@ -21,8 +21,8 @@ from vicinal.collection.supplying import Supplier
 from vicinal.collection.vectors import Keyed, Vectors
 from vicinal.errors import DuplicateIdError, InputError
 from vicinal.kernels.hashing import find_strings
-from vicinal.kernels.spread import Spread
 from vicinal.kernels.strings import Strings, pack
+from vicinal.spread import Spread
 from vicinal.store.files import sweep
 from vicinal.store.folders import Folder
 from vicinal.text.analyzer import Analyzer

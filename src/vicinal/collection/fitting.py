@@ -12,9 +12,9 @@ from vicinal.features.counting import Tally
 from vicinal.features.weighting import IDF
 from vicinal.kernels.hashing import StringSet
 from vicinal.kernels.rows import Rows
-from vicinal.kernels.spread import Spread
 from vicinal.kernels.types import F32
 from vicinal.postings.reading import Reader
+from vicinal.spread import Spread
 from vicinal.store.arrays import prefixed
 from vicinal.store.files import write_file
 from vicinal.store.folders import Folder

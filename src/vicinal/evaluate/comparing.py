@@ -77,6 +77,6 @@ def compare(
 
 
 def smallest(trials: Iterable[Trial], recall: float) -> Trial | None:
-    """Of those whose `neighbour_recall` is enough. Of two of one size, the one with the more."""
-    enough = (trial for trial in trials if trial.assessment.neighbour_recall >= recall - 1e-12)
-    return min(enough, key=lambda t: (t.dimensions, -t.assessment.neighbour_recall), default=None)
+    """Of those whose `neighbor_recall` is enough. Of two of one size, the one with the more."""
+    enough = (trial for trial in trials if trial.assessment.neighbor_recall >= recall - 1e-12)
+    return min(enough, key=lambda t: (t.dimensions, -t.assessment.neighbor_recall), default=None)

@@ -23,7 +23,7 @@ class Assessment(NamedTuple):
 
     stress: float
     distortion: float
-    neighbour_recall: float  # the share of the k nearest that are among the k nearest when mapped
+    neighbor_recall: float  # the share of the k nearest that are among the k nearest when mapped
     false_hits: float  # of a range query: only in the mapped answer
     false_drops: float  # only in the true one
     precision: float

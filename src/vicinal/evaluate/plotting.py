@@ -22,7 +22,7 @@ _CHINESE_FONTS = ("Noto Sans CJK SC", "PingFang SC", "Microsoft YaHei", "WenQuan
 
 def plot_trials(trials: Sequence[Trial], k: int, recall: float | None, kind: str = "png") -> bytes:
     panels: dict[str, Callable[[Trial], float]] = {
-        f"Recall of the {k} nearest": lambda trial: trial.assessment.neighbour_recall,
+        f"Recall of the {k} nearest": lambda trial: trial.assessment.neighbor_recall,
         "Stress": lambda trial: trial.assessment.stress,
         "Seconds to fit and map": lambda trial: trial.seconds,
     }

@@ -9,6 +9,7 @@ from vicinal.collection import Collection, reranking
 from vicinal.collection.reranking import Rerank
 from vicinal.errors import InputError
 from vicinal.evaluate.beir import Judgements
+from vicinal.store.folders import replace_file
 
 #: The score of each document found, best first, by query.
 Run = dict[str, dict[str, float]]
@@ -63,4 +64,4 @@ def write_trec_run(run: Run, path: Path) -> None:
             lines.append(f"{query} Q0 {document} {rank} {score:.9g} vicinal\n")
             if len(lines[-1].split()) != 6:
                 raise InputError(f"a TREC run cannot hold ids with spaces: {query!r}, {document!r}")
-    path.write_text("".join(lines), "utf-8", "backslashreplace")
+    replace_file(Path(path), ["".join(lines).encode("utf-8", "backslashreplace")])

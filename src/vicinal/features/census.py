@@ -10,8 +10,8 @@ import numpy as np
 from vicinal.features.counting import Tally, frequencies
 from vicinal.features.recipes import Recipe
 from vicinal.features.tokenising import Batch, Tokeniser, checked_documents
-from vicinal.kernels.spread import Spread
 from vicinal.kernels.types import I64, U32
+from vicinal.spread import Spread
 from vicinal.text.analyzer import Analyzer
 
 #: A batch's tokens and bounds, and the number in the tally of each of its terms, or -1.

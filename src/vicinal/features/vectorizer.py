@@ -20,10 +20,10 @@ from vicinal.features.tokenising import Tokeniser, checked_documents
 from vicinal.features.weighting import IDF, Weighting
 from vicinal.kernels.hashing import StringSet, find_strings, number_strings
 from vicinal.kernels.rows import Rows, stack
-from vicinal.kernels.spread import Spread
 from vicinal.kernels.strings import pack
 from vicinal.kernels.types import I64, U32, Floats
 from vicinal.lazy import Repeatable
+from vicinal.spread import Spread
 from vicinal.store.arrays import ArrayFile, Arrays, prefixed
 from vicinal.store.objects import Saveable
 from vicinal.text.analyzer import Analyzer

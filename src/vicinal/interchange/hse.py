@@ -20,17 +20,21 @@ _MOST_CELLS = 1 << 28  # the lab's vectors are dense, and a file only states the
 
 
 class Engine(NamedTuple):
+    """The lab's documents, their vectors, and perhaps their tree."""
+
     documents: list[str]
     vectors: Any  # a row for each
     tree: KDTree | None = None  # as `lab_tree` makes it
 
 
 def lab_tree(vectors: Any) -> KDTree:
+    """The tree that the lab builds: one point a node."""
     return KDTree.build(vectors, leaf_size=1, split="rotation")
 
 
 def vector_to_json(vector: Any) -> dict[str, Any]:
-    """
+    """In the lab's sparse form.
+
     >>> vector_to_json([0, -0.007, 0, 0, 0.5, 0, 0])
     {'len': 7, 'elements': {'1': -0.007, '4': 0.5}}
     """
@@ -39,6 +43,7 @@ def vector_to_json(vector: Any) -> dict[str, Any]:
 
 
 def vector_from_json(saved: Mapping[str, Any]) -> F64:
+    """A dense vector, from the lab's sparse form."""
     if not 0 < saved["len"] <= _MOST_CELLS:
         raise InputError(f"a vector's length must be from 1 to {_MOST_CELLS:,}")
     vector = np.zeros(saved["len"])
@@ -50,6 +55,7 @@ def vector_from_json(saved: Mapping[str, Any]) -> F64:
 
 
 def write_vectorizer(vectorizer: Vectorizer, path: PathLike) -> None:
+    """Its vocabulary and IDF, as the lab saves them."""
     terms = vectorizer.get_feature_names_out().tolist()
     weights = dict(zip(terms, vectorizer.idf_.tolist(), strict=True))
     _write(path, {"idf_values": weights, "vocabulary": terms, "token2ind": vectorizer.vocabulary_})
@@ -67,6 +73,7 @@ def read_vectorizer(path: PathLike, stop_words: Iterable[str] = ()) -> Vectorize
 
 
 def write_engine(engine: Engine, path: PathLike) -> None:
+    """As the lab's JSON."""
     vectors = list(map(vector_to_json, dense(checked("vectors", engine.vectors))))
     if len(vectors) != len(engine.documents):
         raise InputError(f"there are {len(vectors)} vectors for {len(engine.documents)} documents")
@@ -82,6 +89,8 @@ def write_engine(engine: Engine, path: PathLike) -> None:
 
 
 def read_engine(path: PathLike) -> Engine:
+    """From the lab's JSON."""
+
     def node_from_json(node: Any) -> Node | None:
         sides = (node_from_json(node[side]) for side in ("left_node", "right_node"))
         return None if node is None else Node(node["payload"], *sides)

@@ -13,11 +13,11 @@ from vicinal.distances.vectors import check_width
 from vicinal.errors import InputError
 from vicinal.kernels.matrices import dense
 from vicinal.kernels.rows import Rows
-from vicinal.kernels.spread import Spread
 from vicinal.kernels.threads import row_slices, thread_count
 from vicinal.kernels.types import F64, Floats
 from vicinal.mapping.contract import Mapper, Mapping, as_input_error
 from vicinal.mapping.products import Matrix, Panel, as_type, multiply
+from vicinal.spread import Spread
 from vicinal.store.arrays import ArrayFile, Arrays
 
 

@@ -11,7 +11,6 @@ from sklearn.utils.validation import check_array, check_is_fitted
 
 from vicinal.distances import Distance, Lp
 from vicinal.errors import InputError, describe, number, one_of, positive
-from vicinal.kernels.spread import Spread
 from vicinal.kernels.threads import thread_count
 from vicinal.kernels.types import Floats
 from vicinal.mapping.contract import as_input_error
@@ -19,6 +18,7 @@ from vicinal.mapping.linear import LinearMapping, as_matrix
 from vicinal.mapping.products import Matrix, Panel, as_type, column_squares, multiply, parts_of
 from vicinal.mapping.svd import PASSES, Factors, Solver
 from vicinal.mapping.topics import Topic, topics_of
+from vicinal.spread import Spread
 from vicinal.store.arrays import ArrayFile, Arrays
 
 SOLVERS = ("randomized", "lanczos", "multi-pass", "one-pass")

@@ -113,7 +113,7 @@ class MetricMapping(ClassNamePrefixFeaturesOutMixin, Mapping):  # type: ignore[m
 
     def _state(self) -> tuple[Arrays, dict[str, Any]]:
         check_is_fitted(self)
-        arrays = {name: getattr(self, name) for name, _ in self._LEARNT}
+        arrays = {name.strip("_"): getattr(self, name) for name, _ in self._LEARNT}
         settings = {"metric": self._meter.distance.to_json(), "n_components": self._n_features_out}
         return arrays | dict(self._references.to_arrays("references")), {"settings": settings}
 
@@ -124,7 +124,7 @@ class MetricMapping(ClassNamePrefixFeaturesOutMixin, Mapping):  # type: ignore[m
         self._n_features_out = positive("n_components", self.n_components)
         self._references = distance.restored(file, "references")
         for name, dimensions in self._LEARNT:
-            setattr(self, name, file.array(name, np.float64, dimensions))
+            setattr(self, name, file.array(name.strip("_"), np.float64, dimensions))
         file.require(self._is_sound(), "its parts differ in length")
 
 

@@ -16,7 +16,6 @@ from scipy import linalg
 from vicinal.errors import InputError
 from vicinal.kernels.lanes import LANES
 from vicinal.kernels.rows import Rows
-from vicinal.kernels.spread import Spread
 from vicinal.kernels.threads import row_slices
 from vicinal.kernels.types import Floats
 from vicinal.mapping.products import (
@@ -29,6 +28,7 @@ from vicinal.mapping.products import (
     parts_of,
     times,
 )
+from vicinal.spread import Spread
 
 PASSES = 5
 NO_ROWS = "the stream has no rows"

@@ -10,6 +10,7 @@ from vicinal.kernels.compiler import helper, kernel
 from vicinal.kernels.machine import single
 from vicinal.kernels.topk import key_score, make_key, replace_worst
 from vicinal.kernels.types import F32, F64, I64, Mask
+from vicinal.neighbors.metrics import with_margin
 
 _BLOCK = 512  # rows
 
@@ -43,7 +44,7 @@ def _scan(scan: ColumnScan, points: F64, allowed: Mask, spare: F64, heaps: I64) 
         for query in range(len(points)):
             heap = heaps[query]
             _measure(scan, first, points[query], totals)
-            limit = -np.float64(key_score(heap[0])) * (1 + 2.0**-22) + 2.0**-140
+            limit = with_margin(-np.float64(key_score(heap[0])))
             for i in range(len(totals)):
                 if totals[i] <= limit and (not len(allowed) or allowed[first + i]):
                     key = make_key(-single(totals[i]), first + i)

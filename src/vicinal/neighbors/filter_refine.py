@@ -14,7 +14,7 @@ from vicinal.kernels.types import F32, F64, I64, Mask
 from vicinal.neighbors.contract import Neighbors, checked_mask
 from vicinal.neighbors.filtering import Filter
 from vicinal.neighbors.metrics import NO_ROW, key_within
-from vicinal.neighbors.refining import offer, refine
+from vicinal.neighbors.refining import refine, worst_of
 from vicinal.store.arrays import Arrays, parsing
 from vicinal.store.folders import PathLike
 from vicinal.store.objects import open_object, save_object
@@ -195,7 +195,7 @@ class FilterRefine:
                         bounds[seen:],
                         heap,
                     )
-                    if not (is_all or self.approximate or bounds[-1] > offer(heap, 0.0, -1)[0]):
+                    if not (is_all or self.approximate or bounds[-1] > worst_of(heap)[0]):
                         unfinished.append(query)
             pending, seen, count = np.array(unfinished, np.int64), count, _GROWTH * count
         return calls

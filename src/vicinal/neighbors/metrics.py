@@ -52,8 +52,13 @@ def offer(heap: I64, metric: int, measure: float, row: int) -> float:
 
 
 @helper
+def with_margin(distance: float) -> float:
+    """No less than any distance that rounds to this float32."""
+    return distance + abs(distance) * 2.0**-22 + 2.0**-140
+
+
+@helper
 def bound(heap: I64, metric: int) -> float:
     """A measure above which no row can enter the heap."""
-    worst = -np.float64(key_score(heap[0]))
-    worst += abs(worst) * 2.0**-22 + 2.0**-140  # all that rounds to it
+    worst = with_margin(-np.float64(key_score(heap[0])))
     return float(worst * worst if metric == EUCLIDEAN else 2 * worst if metric == COSINE else worst)

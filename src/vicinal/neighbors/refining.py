@@ -7,13 +7,14 @@ only these bounds makes fewer calls. Dense vectors have a compiled twin of the l
 import numpy as np
 
 from vicinal.distances import Distance, Lp, Objects
-from vicinal.kernels.compiler import kernel
+from vicinal.kernels.compiler import kernel, plain
 from vicinal.kernels.distances import lp_distance
 from vicinal.kernels.lanes import fetch_all
 from vicinal.kernels.machine import single
 from vicinal.kernels.matrices import is_sparse
-from vicinal.kernels.topk import key_score, make_key, replace_worst
+from vicinal.kernels.topk import key_row, key_score, make_key, replace_worst
 from vicinal.kernels.types import F32, I64, Floats
+from vicinal.neighbors.metrics import with_margin
 
 
 def refine(
@@ -29,24 +30,30 @@ def refine(
     if isinstance(distance, Lp) and not is_sparse(objects.items):
         return _refine_vectors(objects.items, queries.items[query], distance.p, rows, bounds, heap)
     measure, calls = distance.measure_from(queries, query, objects), 0
-    worst, last = offer(heap, np.inf, -1)
+    worst, last = worst_of(heap)
     for row, bound in zip(rows.tolist(), bounds.tolist(), strict=True):
         if bound > worst:
             break
         if bound < worst or row < last:
             calls += 1
-            if (found := measure(row, worst)) <= worst * (1 + 2**-22) + 2**-140:
-                worst, last = offer(heap, float(found), row)
+            if (found := measure(row, worst)) <= plain(with_margin)(worst):
+                worst, last = _keep(heap, float(found), row)
     return calls
 
 
 @kernel
-def offer(heap: I64, distance: float, row: int) -> tuple[float, int]:
-    """Keep a row, if it is one and is among the best. Returns the worst distance, and its row."""
+def worst_of(heap: I64) -> tuple[float, int]:
+    """The distance and the row."""
+    return -np.float64(key_score(heap[0])), key_row(heap[0])
+
+
+@kernel
+def _keep(heap: I64, distance: float, row: int) -> tuple[float, int]:
+    """A row, if it is among the best. Returns the new worst."""
     key = make_key(-single(distance + 0.0), row)
-    if row >= 0 and key < heap[0]:
+    if key < heap[0]:
         replace_worst(heap, key)
-    return -np.float64(key_score(heap[0])), heap[0] & 0xFFFFFFFF
+    return worst_of(heap)
 
 
 @kernel
@@ -59,6 +66,6 @@ def _refine_vectors(
             break
         if make_key(-bounds[i], rows[i]) < heap[0]:
             fetch_all(vectors[rows[min(i + 1, len(rows) - 1)]])
-            offer(heap, lp_distance(vectors[rows[i]], query, p), rows[i])
+            _keep(heap, lp_distance(vectors[rows[i]], query, p), rows[i])
             calls += 1
     return calls

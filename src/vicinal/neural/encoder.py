@@ -14,7 +14,7 @@ from vicinal.neural import network
 from vicinal.neural.fetching import ENCODERS, locate
 from vicinal.neural.probes import PROBES
 from vicinal.neural.recipes import Prefixes, encoder_recipe
-from vicinal.neural.tokenising import Row, Tokeniser
+from vicinal.neural.tokenising import Row, Tokeniser, head_of
 from vicinal.store.folders import PathLike
 
 
@@ -80,7 +80,7 @@ class Encoder:
 
     def encode_passages(self, titled: Sequence[tuple[str, str]], threads: int | None) -> Windows:
         """Each passage's title starts every one of its windows."""
-        heads = [self.prefixes.passage + (title and f"{title} ") for title, _ in titled]
+        heads = [self.prefixes.passage + head_of(title) for title, _ in titled]
         return self._windows(heads, [text for _, text in titled], threads)
 
     @property

@@ -14,7 +14,7 @@ from vicinal.neural import network
 from vicinal.neural.fetching import RERANKERS, locate
 from vicinal.neural.probes import PROBES
 from vicinal.neural.recipes import reranker_recipe
-from vicinal.neural.tokenising import Row, Tokeniser
+from vicinal.neural.tokenising import Row, Tokeniser, head_of
 from vicinal.store.folders import PathLike
 
 
@@ -52,7 +52,7 @@ class Reranker:
         self, queries: Sequence[str], titled: Sequence[tuple[str, str]], threads: int | None
     ) -> F32:
         """Each passage's title starts every one of its windows, and the best of them counts."""
-        heads, texts = [title and f"{title} " for title, _ in titled], [text for _, text in titled]
+        heads, texts = [head_of(title) for title, _ in titled], [text for _, text in titled]
         rows = self._network.tokeniser.pair_windows(queries, heads, texts)
         counts = np.array([*map(len, rows)])
         scores = self._network.run([*chain(*rows)], threads)

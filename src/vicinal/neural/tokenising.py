@@ -131,3 +131,8 @@ def _numbered_pieces(texts: Iterable[str]) -> Iterator[tuple[int, str]]:
             yield number, text[start:end]
             start = end
         yield number, text[start:]
+
+
+def head_of(title: str) -> str:
+    """What stands before a passage, in training as in a search."""
+    return title and f"{title} "

@@ -99,7 +99,7 @@ class Lexicon:
             self.pinned_lists.address,
         )
         self._pinned = Pinned(self._tables)
-        self._known_words = 0
+        self._known_words, self._prefixes = 0, set[str]()
         self._segments = len(reader.shelf.bases)
 
     def query_terms(self, queries: Sequence[str]) -> I64:
@@ -116,20 +116,30 @@ class Lexicon:
 
     def named_terms(self, names: list[str]) -> I64:
         """The number of each term, stop words and prefixes too. All have lists."""
+        for name in names:
+            if name.startswith(PREFIX) and name not in self._prefixes:
+                self._make_prefix_list(name)
         with self._lock:
             terms = self._number(map(encode, names))
             for name, term in zip(names, terms.tolist(), strict=True):
-                if (name.isalnum() and not self._statistics) or self.lists.is_ready(term):
-                    continue
-                if self._statistics:
-                    given = self._statistics.terms[name]
-                    self.lists.frequencies[term], self.lists.bonuses[term] = given
-                else:
-                    self._favour_code(name, term)
-                if name.startswith(PREFIX):
-                    passages = self._occurrences.passages(name)
-                    self._check(make_list_of(self.pinned_lists.address, term, passages))
+                if (self._statistics or not name.isalnum()) and not self.lists.is_ready(term):
+                    self._prepare(name, term)
         return self._with_lists(terms)
+
+    def _make_prefix_list(self, name: str) -> None:
+        passages = self._occurrences.passages(name)  # which other searches should not wait for
+        with self._lock:
+            if name not in self._prefixes:
+                self._prepare(name, term := self._number([encode(name)]).item())
+                self._check(make_list_of(self.pinned_lists.address, term, passages))
+                self._prefixes.add(name)
+
+    def _prepare(self, name: str, term: int) -> None:
+        """Set what a list is scored with, before it is made."""
+        if self._statistics:
+            self.lists.frequencies[term], self.lists.bonuses[term] = self._statistics.terms[name]
+        else:
+            self._favour_code(name, term)
 
     def _learn(self, size: int) -> None:
         self._check(size)

@@ -94,12 +94,12 @@ class Occurrences:
         return places
 
     def _read(self, sources: Sources, way: int, near: I64) -> I64:
-        shelf, size = self._finder.shelf.address, 2 * sources.postings + BLOCK
+        shelf, size = self._finder.shelf, 2 * sources.postings + BLOCK
         cells = np.empty(2 * min(sources.postings, self._reader.longest), np.uint32)
         while True:
             places = np.empty(BLOCK + size, np.int64)
             chosen = np.zeros(1 << 16 if way != _EVERY_FORM else 1, np.uint8)
-            size = _read_places(shelf, sources.listed, way, near, cells, chosen, places)
+            size = _read_places(shelf.address, sources.listed, way, near, cells, chosen, places)
             self._reader.check(size)
             if BLOCK + size <= len(places):
                 return places[BLOCK : BLOCK + size]

@@ -6,7 +6,7 @@ from vicinal.postings.syntax import has_syntax, parse
 from vicinal.text.analyzer import PREFIX, STOP, Analyzer
 from vicinal.text.characters import CODE, SCRIPT, Script
 from vicinal.text.folding import fold
-from vicinal.text.scanner import scan_with_positions, scan_words
+from vicinal.text.scanner import scan_with_words, scan_words
 from vicinal.utf8 import decode
 
 #: Terms, each with its position relative to the others.
@@ -33,7 +33,8 @@ def plan_query(query: str, syntax: bool, analyzer: Analyzer) -> Plan:
         return Plan(_counted([term for term in terms if term[:1] != STOP] or terms), [], [])
     plan, scored, stop_words = Plan({}, [], []), list[str](), list[str]()
     for clause in parse(query):
-        positions, words = scan_with_positions(clause.text)
+        tokens, words = scan_with_words(clause.text)
+        positions = tokens.positions.tolist()
         if not words:
             continue
         pattern = list(zip(analyzer.terms(words), positions, strict=True))

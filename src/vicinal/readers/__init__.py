@@ -43,13 +43,17 @@ def is_readable(name: str) -> bool:
 def manner_of(name: str, options: Options) -> int:
     """A hash of all that decides a file's documents, besides its content and its name."""
     reader = _READERS.get(_ending(name))
-    return _manner(reader, cast(Hashable, options if reader in _TABLES else options.encoding))
+    return _manner(
+        reader, cast(Hashable, options if reader in _TABLES else Options(encoding=options.encoding))
+    )
 
 
 @cache
-def _manner(reader: tuple[str, str] | None, options: Hashable) -> int:
+def _manner(reader: tuple[str, str] | None, options: Options) -> int:
+    """Only what was given counts, so that a new option changes no stored hash."""
+    given = {name: value for name, value in options._asdict().items() if value}
     kind = reader and (_PROSE | _TABLES)[reader].split()[0]
-    return zlib.crc32(ascii((kind, options)).encode())
+    return zlib.crc32(ascii((kind, given)).encode())
 
 
 def title_from(name: str) -> str:

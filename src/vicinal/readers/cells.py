@@ -23,7 +23,7 @@ _NUMBERS = [
     )
     for mark, other in (".,", ",.")
 ]
-_CODE = re.compile(r"0\d+|\+\d[\d ]{7,}")  # such as a postcode or a telephone number
+_CODE = re.compile(r"0\d+|\+\d[\d ]{7,}|\d{2,}E[-+]\d+")  # a postcode, a telephone, a part
 _UNIT = re.compile(r" ?(?:[$€£¥₽%元]|Kč|руб\.?) ?")
 _NEGATIVE = re.compile(r"^\((.*)\)$|^(.*[.,].*)-$")  # as accountants write it
 _DIGIT = re.compile(r"\d")

@@ -1,5 +1,6 @@
 """Which columns of a table are the text, the id and the title; and its rows as documents."""
 
+import math
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import chain, islice
@@ -67,7 +68,7 @@ class Fields(NamedTuple):
     @classmethod
     def choose(cls, sample: Sequence[Mapping[str, Any]], options: Options) -> "Fields":
         names = {simple(name): name for row in sample for name in row}
-        asked = [*options.text_fields, options.id_field, options.title_field]
+        asked = [*options.text_field, options.id_field, options.title_field]
         for name in asked:
             if name not in (None, NO_FIELD) and simple(name) not in names:
                 raise InputError(f"it has no column {name!r}. It has: {listed(names.values())}")
@@ -78,8 +79,8 @@ class Fields(NamedTuple):
             for name, usual in ((options.id_field, _IDS), (options.title_field, _TITLES))
         )
         others = {key: name for key, name in names.items() if key not in (*ids, *titles)}
-        texts = list(map(simple, options.text_fields)) or _obvious_text(others, sample)
-        if len(texts) != 1 and not options.text_fields:
+        texts = list(map(simple, options.text_field)) or _obvious_text(others, sample)
+        if len(texts) != 1 and not options.text_field:
             found = [names[text] for text in texts] or names.values()
             raise (InputError if texts else NoTextError)(
                 f"it has {'several text columns:' if texts else 'no text column. It has:'} "
@@ -109,7 +110,7 @@ def is_title_name(name: object) -> bool:
 
 
 def is_known(name: object, options: Options) -> bool:
-    asked = filter(None, [*options.text_fields, options.id_field, options.title_field])
+    asked = filter(None, [*options.text_field, options.id_field, options.title_field])
     if options.apart and simple(name) in chain(*_PLACES, LABELS):
         return True
     return simple(name) in (*_OWN, *_TEXTS, *_IDS, *_TITLES, *map(simple, asked))
@@ -130,14 +131,15 @@ def with_fields(rows: Rows, fields: Fields, name: str | None, rows_before: int =
         if row.keys() != keys:
             keys, (texts, id_, title) = set(row), fields.among(row)
             chosen = keys & {*texts, id_, title}
-            clashes = [key for key in _OWN if key in keys - chosen and _is_plain(key, row[key])]
+            clashes = {key: _free_name(key, keys) for key in _OWN if key in keys - chosen}
         document = row.copy()
         for key in chosen:
             del document[key]
         for key in clashes:
-            document[f"{key}_"] = document.pop(key)
+            if _is_plain(key, row[key]):
+                document[clashes[key]] = document.pop(key)
         if type(given := row[id_] if id_ else None) is not str:
-            given = _as_text(given)
+            given = _as_text(None if isinstance(given, float) and math.isnan(given) else given)
         document["id"] = name and f"{name}:{number}" if given in (None, "") else given
         if title and row[title] not in (None, ""):
             document["title"] = _as_text(row[title])
@@ -154,6 +156,10 @@ def with_fields(rows: Rows, fields: Fields, name: str | None, rows_before: int =
                 filter(None, (str(_as_text(row[t]) or "") for t in texts))
             )
         yield line, document
+
+
+def _free_name(key: str, taken: set[str]) -> str:
+    return _free_name(f"{key}_", taken) if key in taken else key
 
 
 def _is_plain(key: str, value: object) -> bool:
@@ -203,7 +209,7 @@ def _texts_apart(
         if key not in (*LABELS, *_IDS) and _mean_words(row.get(name) for row in sample) >= 0.5
     ]
     is_named = all(len(keys) == 1 for keys in placed)
-    texts = list(map(simple, options.text_fields)) or ([*chain(*placed)] if is_named else worded)
+    texts = list(map(simple, options.text_field)) or ([*chain(*placed)] if is_named else worded)
     if len(set(texts)) != options.apart:
         raise InputError(
             f"it must have {options.apart} columns of text. It has: {listed(names.values())}. "

@@ -10,10 +10,13 @@ from typing import Any
 
 from vicinal.errors import InputError, SourceError, describe
 from vicinal.readers.fields import EMPTY, Rows, documents_of, simple
-from vicinal.readers.opening import open_text, read_text
+from vicinal.readers.opening import UNCLEAR, open_text, read_text
 from vicinal.readers.reading import Documents, Reading
 
 LONGEST_LINE = 256 << 20  # characters
+
+#: Bytes that are no text then spoil only their own line.
+KEEP_DAMAGE = "surrogateescape"
 
 _BLANK = " \t\n\u00a0\ufeff"  # a byte order mark stays inside files that were joined end to end
 _WHOLE_FILE = re.compile(r"\s*(\[\s*(\{|$)|\{\s*$)")  # starts JSON that is misnamed
@@ -21,7 +24,7 @@ _DECODER = json.JSONDecoder(strict=False)
 
 
 def read_json_lines(reading: Reading) -> Documents:
-    with open_text(reading) as text:
+    with open_text(reading, KEEP_DAMAGE) as text:
         lines = iter(partial(text.readline, LONGEST_LINE), "")
         numbered = enumerate(lines, 1)
         if not (first := next((each for each in numbered if each[1].strip(_BLANK)), None)):
@@ -67,6 +70,8 @@ def rows_of_lines(lines: Iterable[tuple[int, str]], reading: Reading) -> Rows:
             raise SourceError(reading.shown, number, f"it is longer than {LONGEST_LINE >> 20} MB")
         if line := line.strip(_BLANK):
             try:
+                if not line.isascii():
+                    _check_text(line)
                 value, end = _parse(line, 0)
                 if end < len(line):
                     raise InputError(f"not valid JSON (Extra data at column {end + 1})")
@@ -76,9 +81,16 @@ def rows_of_lines(lines: Iterable[tuple[int, str]], reading: Reading) -> Rows:
                 yield number, None
 
 
+def _check_text(line: str) -> None:
+    try:
+        line.encode("utf-16-le")  # the quickest way to find what `KEEP_DAMAGE` has left
+    except UnicodeError:
+        raise InputError(UNCLEAR) from None
+
+
 def _items(value: Any, reading: Reading) -> Rows:
     if isinstance(value, dict):
-        value = _rows_in(value, {"text", "passages", *map(simple, reading.options.text_fields)})
+        value = _rows_in(value, {"text", "passages", *map(simple, reading.options.text_field)})
     for number, item in enumerate(value if isinstance(value, list) else [value], 1):
         try:
             yield number, item if type(item) is dict else _as_row(item)

@@ -87,12 +87,13 @@ def read_text(reading: Reading | Path, encodings: Sequence[str] | None = _ENCODI
 
 
 @contextmanager
-def open_text(reading: Reading) -> Iterator[io.TextIOWrapper]:
+def open_text(reading: Reading, errors: str = "strict") -> Iterator[io.TextIOWrapper]:
     """Likewise, but of any size."""
     with (
         _open_bytes(reading, _SAMPLE) as file,
         _decoding(reading, file, file.peek(), _ENCODINGS) as text,
     ):
+        text.reconfigure(errors=errors)
         yield text
 
 

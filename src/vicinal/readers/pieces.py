@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 from vicinal.errors import InputError, SourceError
 from vicinal.readers.fields import SAMPLE, Fields, with_fields
-from vicinal.readers.json_files import count_rows, rows_of_lines, starts_whole_file
-from vicinal.readers.opening import UNCLEAR, open_text
+from vicinal.readers.json_files import KEEP_DAMAGE, count_rows, rows_of_lines, starts_whole_file
+from vicinal.readers.opening import open_text
 from vicinal.readers.reading import Documents, Reading
 
 _FURTHEST = 16 << 20  # bytes that the end of a line is looked for
@@ -36,21 +36,16 @@ def cut(reading: Reading, count: int) -> list[Piece]:
 
 def measure(reading: Reading, piece: Piece) -> tuple[int, int]:
     """Its lines, and its rows."""
-    return count_rows(_text(reading, piece, "replace"))
+    return count_rows(_text(reading, piece))
 
 
 def read_piece(reading: Reading, piece: Piece) -> Documents:
-    lines = enumerate(_text(reading, piece, "strict"), piece.lines_before + 1)
-    try:
-        yield from with_fields(
-            rows_of_lines(lines, reading), piece.fields, reading.name, piece.rows_before
-        )
-    except UnicodeError:
-        raise SourceError(reading.shown, None, UNCLEAR) from None
+    rows = rows_of_lines(enumerate(_text(reading, piece), piece.lines_before + 1), reading)
+    return with_fields(rows, piece.fields, reading.name, piece.rows_before)
 
 
 def _head(reading: Reading) -> tuple[str, Fields] | None:
-    with open_text(reading) as text:
+    with open_text(reading, KEEP_DAMAGE) as text:
         is_wide = codecs.lookup(text.encoding).name.startswith(("utf-16", "utf-32"))
         first = text.readline(_FURTHEST)
         if is_wide or not first.strip() or not first.endswith("\n") or starts_whole_file(first):
@@ -72,13 +67,13 @@ def _cuts(reading: Reading, count: int) -> list[int]:
     return sorted(cuts)
 
 
-def _text(reading: Reading, piece: Piece, errors: str) -> io.TextIOWrapper:
+def _text(reading: Reading, piece: Piece) -> io.TextIOWrapper:
     assert reading.path
     try:
         with reading.path.open("rb") as file:
             file.seek(piece.start)
             return io.TextIOWrapper(
-                io.BytesIO(file.read(piece.stop - piece.start)), piece.encoding, errors
+                io.BytesIO(file.read(piece.stop - piece.start)), piece.encoding, KEEP_DAMAGE
             )
     except OSError as error:
         raise SourceError(reading.shown, None, error.strerror or str(error)) from error

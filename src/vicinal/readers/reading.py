@@ -19,7 +19,7 @@ SPELLINGS = {
 class Options(NamedTuple):
     """How to read files. What is not given is worked out from each."""
 
-    text_fields: Iterable[str] = ()
+    text_field: Iterable[str] = ()
     id_field: str | None = None  # or `NO_FIELD`, as may the next be
     title_field: str | None = None
     decimal: str | None = None  # one of its `SPELLINGS`, as are the next
@@ -31,8 +31,8 @@ class Options(NamedTuple):
         for name, choices in SPELLINGS.items():
             if (given := getattr(self, name)) is not None:
                 one_of(name, given, choices)
-        texts = self.text_fields
-        return self._replace(text_fields=(texts,) if isinstance(texts, str) else tuple(texts))
+        texts = self.text_field
+        return self._replace(text_field=(texts,) if isinstance(texts, str) else tuple(texts))
 
 
 def _raise(error: SourceError) -> NoReturn:

@@ -2,7 +2,6 @@
 
 import asyncio
 from collections.abc import Iterable
-from importlib import metadata
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -12,6 +11,7 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.security import HTTPBearer
 from starlette.exceptions import HTTPException
 
+import vicinal
 from vicinal.collection import Collection
 from vicinal.collection.reranking import Rerank, Reranking
 from vicinal.errors import InputError, VicinalError
@@ -48,20 +48,21 @@ def create_app(
     *,
     token: str | None = None,
     write: bool = False,
-    hosts: Iterable[str] = (),
+    allow_hosts: Iterable[str] = (),
     rerank: Rerank = None,
+    rerank_depth: int | None = None,
     name: str | None = None,
 ) -> FastAPI:
-    """With a `token`, all the API but its health asks for it. `hosts` are more names for it."""
+    """With a `token`, all the API but its health asks for it. `allow_hosts` are more names."""
     check_token(token)
     if write and not token:
         raise InputError("writing needs a token: set VICINAL_TOKEN, or give --token")
-    reranking = Reranking.of(rerank, None, 1)
+    reranking = Reranking.of(rerank, rerank_depth, 1)
     reranker = reranking.model if reranking else None
     name = name or (collection.path.name if collection.path else "vicinal")
     app = FastAPI(
         title="Vicinal",
-        version=metadata.version("vicinal"),
+        version=vicinal.__version__,
         docs_url=None,  # those pages load their scripts from elsewhere
         redoc_url=None,
         redirect_slashes=False,
@@ -69,7 +70,7 @@ def create_app(
             (VicinalError, RequestValidationError, HTTPException), _refuse
         ),
     )
-    app.state.service = service = Service(collection, name, reranker, write)
+    app.state.service = service = Service(collection, name, reranker, rerank_depth, write)
     app.include_router(
         _routes(service),
         prefix="/api",
@@ -84,7 +85,7 @@ def create_app(
                 include_in_schema=False,
             )
     app.add_middleware(Shortcut, service)
-    app.add_middleware(Guard, token, list(hosts), write)
+    app.add_middleware(Guard, token, list(allow_hosts), write)
     return app
 
 

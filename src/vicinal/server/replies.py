@@ -8,7 +8,7 @@ import orjson
 from starlette.types import Send
 
 from vicinal.errors import InputError, ModelError, VicinalError
-from vicinal.interchange.jsonl import plain
+from vicinal.interchange.json_values import in_json_types
 
 Headers = list[tuple[bytes, bytes]]
 
@@ -26,9 +26,9 @@ class RefusalError(VicinalError):
 
 def to_bytes(value: object) -> bytes:
     try:
-        return orjson.dumps(value, plain, orjson.OPT_PASSTHROUGH_DATETIME)
+        return orjson.dumps(value, in_json_types, orjson.OPT_PASSTHROUGH_DATETIME)
     except orjson.JSONEncodeError:  # halves of characters, huge numbers, keys that are not text
-        return json.dumps(plain(value)).encode()
+        return json.dumps(in_json_types(value)).encode()
 
 
 def failure(error: VicinalError) -> tuple[int, dict[str, str]]:

@@ -25,7 +25,7 @@ def serve(
     port: int = 8000,
     *,
     token: str | None = None,
-    hosts: Iterable[str] = (),
+    allow_hosts: Iterable[str] = (),
     on_ready: Callable[[str], None] = print,
     **settings: Any,
 ) -> None:
@@ -35,9 +35,9 @@ def serve(
             raise InputError(
                 f"listening on {host} needs a token: set VICINAL_TOKEN, or give --token"
             )
-        hosts = [*hosts, host, socket.gethostname(), f"{socket.gethostname()}.local"]
+        allow_hosts = [*allow_hosts, host, socket.gethostname(), f"{socket.gethostname()}.local"]
     map_large_blocks()
-    app = create_app(collection, token=token, hosts=hosts, **settings)
+    app = create_app(collection, token=token, allow_hosts=allow_hosts, **settings)
     with socket.socket(socket.AF_INET6 if ":" in host else socket.AF_INET) as listener:
         try:
             listener.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, os.name == "posix")

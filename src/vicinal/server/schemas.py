@@ -17,6 +17,7 @@ Most = Annotated[int, Field(ge=1, le=MOST_HITS, description="The most hits.")]
 Filter = Annotated[Text, Field(description="Such as `year >= 2020`, or the same as a JSON object.")]
 Syntax = Annotated[bool, Field(description='Read "phrases", +required, -excluded and prefix*.')]
 Rerank = Annotated[bool, Field(description="Use the server's reranker, if it has one.")]
+Feedback = Annotated[bool | None, Field(description="Refine the query by its first hits.")]
 
 
 class Strict(BaseModel):
@@ -35,6 +36,7 @@ class Search(Question):
     complete: Annotated[bool, Field(description="Take an unfinished last word as a prefix.")] = (
         False
     )
+    feedback: Feedback = None
     rerank: Rerank = True
 
 
@@ -44,6 +46,7 @@ class Batch(Strict):
     mode: Mode | None = None
     where: str | dict[str, Any] | None = None
     syntax: Syntax = False
+    feedback: Feedback = None
     rerank: Rerank = True
 
 
@@ -55,6 +58,7 @@ class Similar(Strict):
 
 class Explain(Question):
     id: str
+    feedback: Feedback = None
 
 
 class Count(Question):

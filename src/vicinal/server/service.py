@@ -1,4 +1,4 @@
-"""The answers of the API, as plain values. Nothing here knows of HTTP."""
+"""The answers of the API, as plain values."""
 
 import json
 from pathlib import PurePath
@@ -24,10 +24,15 @@ MOST_RERANKED = 5000  # hits of one request
 
 class Service:
     def __init__(
-        self, collection: Collection, name: str, reranker: "Reranker | None", is_writable: bool
+        self,
+        collection: Collection,
+        name: str,
+        reranker: "Reranker | None",
+        depth: int | None,
+        is_writable: bool,
     ) -> None:
         self.collection, self.reranker = collection, reranker
-        self._name, self._is_writable = name, is_writable
+        self._name, self._depth, self._is_writable = name, depth, is_writable
 
     def search(self, asked: schemas.Search) -> Answer:
         query = self.collection.complete(asked.q) if asked.complete else asked.q
@@ -37,14 +42,18 @@ class Service:
             asked.mode,
             _filter(asked.where),
             syntax=asked.syntax or asked.complete,
+            feedback=asked.feedback,
             rerank=self.reranker if asked.rerank else None,
+            rerank_depth=self._depth,
         )
         return {"hits": hits.to_dicts(), "query": query}
 
     def search_many(self, asked: schemas.Batch) -> Answer:
         reranker = self.reranker if asked.rerank else None
         most, k = (
-            (MOST_RERANKED, max(asked.k, DEPTH)) if reranker else (schemas.MOST_BATCH_HITS, asked.k)
+            (MOST_RERANKED, max(asked.k, self._depth or DEPTH))
+            if reranker
+            else (schemas.MOST_BATCH_HITS, asked.k)
         )
         if len(asked.queries) * k > most:
             raise RefusalError(422, f"queries times k is over {most:,}; ask for fewer at a time")
@@ -56,7 +65,9 @@ class Service:
             asked.mode,
             _filter(asked.where),
             syntax=asked.syntax,
+            feedback=asked.feedback,
             rerank=reranker,
+            rerank_depth=self._depth,
         )
         return {"results": [{"hits": hits} for hits in dicts_of(results)]}
 
@@ -84,7 +95,7 @@ class Service:
 
     def explain(self, asked: schemas.Explain) -> Answer:
         found = self.collection.explain(
-            asked.q, self._known(asked.id), asked.mode, syntax=asked.syntax
+            asked.q, self._known(asked.id), asked.mode, syntax=asked.syntax, feedback=asked.feedback
         )
         fields = {name: value for name, value in vars(found).items() if name != "passage"}
         return fields | {"terms": [term._asdict() for term in found.terms]}

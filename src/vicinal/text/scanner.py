@@ -70,17 +70,10 @@ def scan_words(text: str) -> list[bytes]:
 
 
 def scan_with_words(text: str) -> tuple[Tokens, list[bytes]]:
-    """The tokens of one text, and their keys."""
-    tokens, keys = _scan_to_keys(encode(text).replace(b"\0", b" "))
-    words = keys.split(SEPARATOR)[:-2]
-    return Tokens._make(column[: len(words)].copy() for column in tokens), words
-
-
-def scan_with_positions(text: str) -> tuple[list[int], list[bytes]]:
-    """Likewise, with only the position of each."""
-    tokens, keys = _scan_to_keys(encode(text).replace(b"\0", b" "))
-    words = keys.split(SEPARATOR)[:-2]
-    return tokens.positions[: len(words)].tolist(), words
+    """The tokens of one text, which last only until this thread scans again; and their keys."""
+    (starts, ends, positions, kinds), keys = _scan_to_keys(encode(text).replace(b"\0", b" "))
+    size = len(words := keys.split(SEPARATOR)[:-2])
+    return Tokens(starts[:size], ends[:size], positions[:size], kinds[:size]), words
 
 
 def character_offsets(text: str, tokens: Tokens) -> tuple[list[int], list[int]]:

@@ -1,7 +1,7 @@
 """The one training loop."""
 
 import random
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple, TypeVar
 
 import torch
@@ -43,7 +43,7 @@ def fit(
     examples: Sequence[Example],
     loss_of: Callable[[list[Example]], torch.Tensor],
     schedule: Schedule,
-    head: Iterable[torch.Tensor] = (),
+    head: Sequence[torch.Tensor] = (),
 ) -> None:
     """AdamW, at a rate that rises and then falls linearly."""
     # These are most of a multilingual model, and a small set could only pull a few out of place.

@@ -12,6 +12,7 @@ from vicinal.errors import InputError, iterable, positive, strings
 from vicinal.kernels.distances import unit_rows
 from vicinal.matching.pairs import ANY_LANGUAGE
 from vicinal.neural import Encoder
+from vicinal.neural.tokenising import head_of
 from vicinal.store.folders import PathLike
 from vicinal.training import models
 from vicinal.training.loop import Schedule, fit
@@ -84,7 +85,7 @@ def mine_triplets(
         others = [hit for hit in hits if grades.get(hit.id, 0) <= 0] if relevant else []
         for turn, hit in enumerate(drawer.sample(others, min(per_query, len(others)))):
             good = _best_passage(collection, text, relevant[turn % len(relevant)])
-            if good != (bad := f"{hit.title} {hit.passage.text}".strip()):
+            if good != (bad := head_of(hit.title) + hit.passage.text):
                 triplets.append((text, good, bad))
     return triplets
 
@@ -94,7 +95,7 @@ def _best_passage(collection: Collection, query: str, id_: str) -> str:
     assert document
     passages = document.passages
     passage = passages[0] if len(passages) == 1 else collection.explain(query, id_).passage
-    return f"{document.title} {passage.text}".strip()
+    return head_of(document.title) + passage.text
 
 
 def _checked(name: str, given: Any) -> list[Triplet]:

@@ -2,6 +2,9 @@ PYTHON ?= python3
 TORCH ?= torch==2.13.0
 BIN = .venv/bin
 
+# Packages are installed without bytecode, so each process that a test starts would compile them.
+unexport PYTHONDONTWRITEBYTECODE
+
 .PHONY: demo test lint reference bench
 
 demo: .venv/has-core

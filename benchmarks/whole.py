@@ -79,7 +79,8 @@ class _Lance:
         pairs = {"base_tokenizer": "ngram", "ngram_min_length": 2, "ngram_max_length": 2}
         name = {"en": "English", "ru": "Russian"}.get(language)
         analysis = {"language": name} if name else {"stem": False, "remove_stop_words": False}
-        self._index = FTS(with_position=True, **analysis, **(pairs if language == "zh" else {}))
+        # It keeps no positions of pairs.
+        self._index = FTS(**analysis, **(pairs if language == "zh" else {"with_position": True}))
 
     def build(self, path: Path, documents: list[dict[str, str]]) -> None:
         self._store = lancedb.connect(path)

@@ -32,7 +32,8 @@ from vicinal.utf8 import decode
 
 LONGEST_QUERY = 50_000  # characters
 
-_FEWEST_PER_TASK, _MOST_PER_TASK = 256, 4096  # keyword queries
+_QUERIES_PER_TASK = 4096  # by keywords, at most
+_CHARACTERS_PER_TASK = 10_000  # at least, or another thread would not pay
 _PAIRS_PER_TASK = 1 << 31  # of a query and a passage
 _VECTOR_QUERIES_PER_TASK = 16
 _BYTES_PER_TASK = 4 << 20  # of results
@@ -101,7 +102,7 @@ class Searchable:
         manner = ranker.manner(mode, syntax, feedback, vectors is not None, reranking)
         given = None if vectors is None or not listed else _directions(ranker, vectors, len(listed))
         is_quick = manner.mode == "keyword" and not manner.reranking
-        most = _keyword_task(ranker, len(listed), threads) if is_quick else _VECTOR_QUERIES_PER_TASK
+        most = _keyword_task(ranker, listed, threads) if is_quick else _VECTOR_QUERIES_PER_TASK
         tasks = row_slices(
             len(listed), min(most, _BYTES_PER_TASK // (k * (12 + ranker.lister.id_size)) + 1)
         )
@@ -280,11 +281,11 @@ class Searchable:
         return ranker, min(positive("k", k), ranker.snapshot.size or 1)
 
 
-def _keyword_task(ranker: Ranker, count: int, threads: int) -> int:
+def _keyword_task(ranker: Ranker, queries: list[str], threads: int) -> int:
     """A task makes all its lists and then searches, so a large one is quicker, if the lists fit."""
+    tasks = 1 if threads == 1 else min(2 * threads, sum(map(len, queries)) // _CHARACTERS_PER_TASK)
     fitting = _PAIRS_PER_TASK // (ranker.searcher.reader.shelf.live or 1)
-    share = count if threads == 1 else -(-count // (2 * threads))
-    return max(_FEWEST_PER_TASK, min(share, fitting, _MOST_PER_TASK))
+    return min(len(queries) // (tasks or 1), fitting, _QUERIES_PER_TASK) + 1
 
 
 def _directions(ranker: Ranker, given: object, count: int) -> F32:

@@ -31,7 +31,7 @@ def normalise(text: str) -> str:
 def unaccent(text: str) -> str:
     """Normalised text without the diacritics of Latin and Greek letters. Й stays й."""
     if not text.isascii():
-        for letter in set(_ACCENTED.findall(text)):
+        for letter in _ACCENTED.findall("".join(set(text))):
             base = unicodedata.normalize("NFD", letter)[0]
             text = text.replace(letter, _STROKED.get(base, base))
     return text

@@ -18,9 +18,12 @@ _CZECH_ENDINGS = {
     "iho": "ího", "im": "ím", "imi": "ími", "imu": "ímu", "um": "ům", "uv": "ův",
     "ych": "ých", "ym": "ým", "ymi": "ými",
 }  # fmt: skip
-_CZECH_ENDING = re.compile(f"(?:{'|'.join(_CZECH_ENDINGS)})$", re.MULTILINE)
-# Snowball removes case endings only. These suffixes make verb forms and adjectives of a root.
-_CZECH_SUFFIX = re.compile(r"(?<=...)(?:ova[lnt]|uj|[aie][ln]|[ie]t|n?ou?t|sk|n)$", re.MULTILINE)
+# These two are matched in the lines read backwards, where a newline marks each place to try.
+_BACKWARD_ENDINGS = {f"\n{bare[::-1]}": f"\n{full[::-1]}" for bare, full in _CZECH_ENDINGS.items()}
+_CZECH_ENDING = re.compile("|".join(sorted(_BACKWARD_ENDINGS, key=len, reverse=True)))
+# Snowball removes case endings only. These make verb forms and adjectives of a root of three
+# letters or more: -oval, -ovan, -ovat, -uj, -al, -en, -it, -nout, -sk, -n and their like.
+_CZECH_SUFFIX = re.compile(r"\n(?:[lnt]avo|ju|[ln][aie]|t[ie]|tu?on?|ks|n)(?=...)")
 
 
 #: Gives the term of each word, both in UTF-8, which is what Snowball works in.
@@ -57,8 +60,9 @@ def lemmatiser(language: Language) -> ToTerms | None:
 
 
 def _stem_czech(snowball: ToTerms, words: list[bytes]) -> list[bytes]:
-    text = b"\n".join(words).decode()
-    restored = _CZECH_ENDING.sub(lambda ending: _CZECH_ENDINGS[ending[0]], text)
-    stems = _CZECH_SUFFIX.sub("", b"\n".join(snowball(restored.encode().split(b"\n"))).decode())
+    backwards = b"\n".join([*words, b""]).decode()[::-1]
+    restored = _CZECH_ENDING.sub(lambda ending: _BACKWARD_ENDINGS[ending[0]], backwards)[:0:-1]
+    backwards = b"\n".join([*snowball(restored.encode().split(b"\n")), b""]).decode()[::-1]
+    stems = _CZECH_SUFFIX.sub("\n", backwards)[::-1]
     # Endings soften k to c and h to z (matka, matce; Praha, Praze), so each pair counts as one.
-    return f"{stems}\n".replace("c\n", "k\n").replace("z\n", "h\n").encode().split(b"\n")[:-1]
+    return stems.replace("c\n", "k\n").replace("z\n", "h\n").encode().split(b"\n")[:-1]

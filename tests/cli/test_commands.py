@@ -22,7 +22,19 @@ from vicinal import Collection
 )
 def test_a_plain_folder_is_searched(vicinal, sample, folder, query, best):
     (row,) = vicinal("search", sample / folder, query, "-k", 1, "--json").rows()
-    assert row.keys() >= {"id", "score", "title", "snippet", "metadata", "file", "passages"}
+    assert list(row) == [
+        "id",
+        "score",
+        "title",
+        "metadata",
+        "file",
+        "heading",
+        "page",
+        "line",
+        "snippet",
+        "highlights",
+        "passages",
+    ]
     assert row["id"] == best
 
 

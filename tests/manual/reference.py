@@ -11,51 +11,19 @@ import typer
 from vicinal.cli.commands import app
 
 DOCS = Path(__file__).resolve().parents[2] / "docs"
-PACKAGES = (
-    *(
-        "",
-        ".errors",
-        ".ingest",
-        ".readers",
-        ".text",
-        ".features",
-        ".mapping",
-        ".neighbors",
-        ".classify",
-        ".neural",
-    ),
-    *(
-        ".matching",
-        ".training",
-        ".evaluate",
-        ".server",
-        ".cluster",
-        ".distances",
-        ".interchange.hse",
-    ),
-)
+PACKAGES = [
+    "", ".errors", ".ingest", ".readers", ".text", ".features", ".mapping", ".neighbors",
+    ".classify", ".neural", ".matching", ".training", ".evaluate", ".server", ".cluster",
+    ".distances", ".interchange.hse",
+]  # fmt: skip
 #: These serve vicinal's other packages.
 INTERNAL = {
-    *("writer", "stored_vectors", "contents", "from_file", "packed", "collect", "fitted_to"),
-    *("exact_mapper", "stretch", "rounding", "true_distance", "to_json", "from_json", "of"),
-    *(
-        "choosing",
-        "changed",
-        "reduce",
-        "terms",
-        "terms_at",
-        "score_passages",
-        "paired",
-        "matrix",
-        "is_one",
-        "collect_any",
-        "conformed",
-        "restored",
-        "measure_from",
-        "encode_passages",
-    ),
-    *("new_terms", "checked", "contractive_under", "is_named_for_its_file"),
-}
+    "writer", "stored_vectors", "contents", "from_file", "packed", "collect", "fitted_to",
+    "exact_mapper", "stretch", "rounding", "true_distance", "to_json", "from_json", "of",
+    "choosing", "changed", "reduce", "terms", "terms_at", "score_passages", "encode_passages",
+    "paired", "matrix", "is_one", "collect_any", "conformed", "restored", "measure_from",
+    "new_terms", "checked", "contractive_under", "is_named_for_its_file",
+}  # fmt: skip
 ONLY = {"vicinal.readers": ["Options"], "vicinal.distances": ["QuadraticForm"]}
 
 

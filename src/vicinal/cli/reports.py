@@ -21,15 +21,15 @@ _MOST_PASSAGES = 3  # of a hit
 
 
 def show_hits(hits: "Hits", as_json: bool) -> None:
-    listed = hits.to_dicts() if as_json else []
-    for rank, hit in enumerate(hits, 1):
-        if as_json:
+    if as_json:
+        for hit, fields in zip(hits, hits.to_dicts(), strict=True):
             passages = [
                 {"heading": p.heading, "page": p.page, "line": p.line, "snippet": hit.snippet_of(p)}
                 for p in hit.passages[:_MOST_PASSAGES]
             ]
-            show_json(listed[rank - 1] | {"passages": passages})
-        else:
+            show_json(fields | {"passages": passages})
+    else:
+        for rank, hit in enumerate(hits, 1):
             _show_hit(rank, hit)
     if not hits:
         say("No document matches.")

@@ -48,6 +48,7 @@ def seal(value: object) -> bytes:
 
 
 def unseal(sealed: bytes) -> Any:
+    """Only for what the cluster's own processes send, as Dask does. No stored file comes here."""
     try:
         return pickle.loads(sealed)
     except FileNotFoundError as error:

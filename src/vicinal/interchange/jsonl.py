@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, Any
 
 from vicinal.interchange.json_values import to_json
+from vicinal.readers.fields import free_name
 
 if TYPE_CHECKING:
     from vicinal.collection import Document
@@ -16,7 +17,5 @@ def lines_of(documents: Iterable["Document"]) -> Iterator[bytes]:
             places = (passage._asdict().items() for passage in document.passages)
             row["passages"] = [{k: v for k, v in place if v is not None} for place in places]
         for key, value in document.metadata.items():
-            while key in row or key == "passages":
-                key += "_"
-            row[key] = value
+            row[free_name("passages_" if key == "passages" else key, row)] = value
         yield f"{to_json(row)}\n".encode()

@@ -30,13 +30,13 @@ def refine(
     if isinstance(distance, Lp) and not is_sparse(objects.items):
         return _refine_vectors(objects.items, queries.items[query], distance.p, rows, bounds, heap)
     measure, calls = distance.measure_from(queries, query, objects), 0
-    worst, last = worst_of(heap)
+    (worst, last), widened = worst_of(heap), plain(with_margin)
     for row, bound in zip(rows.tolist(), bounds.tolist(), strict=True):
         if bound > worst:
             break
         if bound < worst or row < last:
             calls += 1
-            if (found := measure(row, worst)) <= plain(with_margin)(worst):
+            if (found := measure(row, worst)) <= widened(worst):
                 worst, last = _keep(heap, float(found), row)
     return calls
 

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from itertools import chain, islice
 from typing import Any, NamedTuple
 
@@ -131,7 +131,7 @@ def with_fields(rows: Rows, fields: Fields, name: str | None, rows_before: int =
         if row.keys() != keys:
             keys, (texts, id_, title) = set(row), fields.among(row)
             chosen = keys & {*texts, id_, title}
-            clashes = {key: _free_name(key, keys) for key in _OWN if key in keys - chosen}
+            clashes = {key: free_name(key, keys) for key in _OWN if key in keys - chosen}
         document = row.copy()
         for key in chosen:
             del document[key]
@@ -158,8 +158,10 @@ def with_fields(rows: Rows, fields: Fields, name: str | None, rows_before: int =
         yield line, document
 
 
-def _free_name(key: str, taken: set[str]) -> str:
-    return _free_name(f"{key}_", taken) if key in taken else key
+def free_name(key: str, taken: Container[str]) -> str:
+    while key in taken:
+        key += "_"
+    return key
 
 
 def _is_plain(key: str, value: object) -> bool:

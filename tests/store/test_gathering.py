@@ -10,6 +10,7 @@ from vicinal.collection import listing
 from vicinal.errors import DamagedError
 from vicinal.kernels.strings import pack
 from vicinal.store.arrays import ArrayFile, lay_out, prefixed
+from vicinal.store.blocks import checksums_of
 from vicinal.store.gathering import Gatherer
 from vicinal.store.records import Records, RecordWriter
 
@@ -36,18 +37,37 @@ def test_any_stretches_are_those_of_the_content(first, second, data):
         ends = data.draw(st.tuples(*[st.integers(0, len(both[table]))] * 2))
         stretches.append((table, *sorted(ends)))
     tables = [stored(first, "texts"), stored(second, "metadata")]
-    assert (tables[0][0], tables[1][0]) == both
+    assert (tables[0][0], tables[1][0]) == both == tuple(t.read_all().at(0) for t in tables)
     assert read(tables, stretches) == [both[table][start:end] for table, start, end in stretches]
 
 
-def test_noise_is_refused_and_crashes_nothing():
+def noisy_tables():
     random, content = np.random.default_rng(0), b"hedgehogs sleep all winter, owls do not. " * 500
     for _ in range(300):
         table = stored(content, "texts")
         data = table.blocks.data[: table.blocks.block_bounds[-1]]
         data[random.integers(len(data), size=3)] += random.integers(1, 80, 3, np.uint8)
+        yield table
+
+
+@pytest.mark.parametrize(
+    "way", [lambda t: read([t], [(0, 0, 5), (0, 0, t.size)]), lambda t: t[0], Records.read_all]
+)
+def test_noise_is_refused(way):
+    for table in noisy_tables():
         with pytest.raises(DamagedError):
-            read([table], [(0, 0, 5), (0, 0, len(content))])
+            way(table)
+
+
+def test_noise_with_the_right_checksums_crashes_nothing():
+    refused = 0
+    for table in noisy_tables():
+        table.blocks.checksums[:] = checksums_of(table.blocks.data, table.blocks.block_bounds)
+        try:
+            assert len(table[0]) == table.size
+        except DamagedError:
+            refused += 1
+    assert 50 < refused < 300
 
 
 @pytest.mark.parametrize("at_once", [1, 1 << 20])

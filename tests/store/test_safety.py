@@ -7,9 +7,11 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 from vicinal import Collection, VicinalError
+from vicinal.store.arrays import ArrayFile
 from vicinal.store.files import parse_manifest, write_manifest
 from vicinal.store.folders import DiskFolder
 
@@ -81,6 +83,34 @@ def test_threads_read_whole_commits_during_writes_and_merges(docs):
 
         list(pool.map(read, [docs, Collection.open("docs")]))
     assert (writing.exception(), len(docs)) == (None, 60)
+
+
+def test_a_commit_ends_only_once_every_reader_would_see_it(docs, monkeypatch):
+    monkeypatch.setattr("vicinal.store.folders.STAMP_SECONDS", 0.2)  # far longer than one takes
+    reader = Collection.open("docs")
+    for count in range(21, 24):
+        docs.add(f"text {count}")
+        assert len(reader) == count
+
+
+def test_an_id_far_longer_than_the_others_comes_back_whole(docs):
+    docs.add([{"id": "x" * 4096, "text": "lynx"}, *({"id": n, "text": "a"} for n in range(900))])
+    assert docs.search("lynx", 1).ids == ["x" * 4096]
+
+
+@pytest.mark.parametrize("name", ["ids.bounds", "terms.bounds", "texts.block_bounds"])
+def test_bounds_that_lead_outside_a_segment_are_not_followed(docs, name):
+    (path,) = Path("docs").glob("*.segment")
+    file = ArrayFile("", bytearray(path.read_bytes()))
+    file.array(name, np.uint32)[:-1] += 1 << 31  # which keeps the lengths right
+    path.unlink()
+    path.write_bytes(file.content)
+    opened = Collection.open("docs")
+    if name == "terms.bounds":
+        assert not opened.search("owl fox")
+    else:
+        with pytest.raises(VicinalError, match=f"{path.name} is damaged"):
+            opened.search("owl fox").to_dicts()
 
 
 def test_a_path_may_be_in_any_script():

@@ -82,7 +82,7 @@ def test_a_token_traces_back_to_text_that_gives_it(text):
         ({"language": "klingon"}, "klingon"),
         ({"language": "cs,de"}, "both written in Latin"),
         ({"language": 3}, "int 3"),
-        ({"stop_words": "the"}, "list of strings"),
+        ({"stop_words": "the"}, "stop_words must be a list"),
     ],
 )
 def test_bad_settings_are_named(settings, cause):

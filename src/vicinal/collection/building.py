@@ -18,9 +18,10 @@ from vicinal.kernels.threads import executor
 from vicinal.kernels.types import U32
 from vicinal.postings.inverting import invert
 from vicinal.store.arrays import prefixed
+from vicinal.store.blocks import BLOCK_BITS
 from vicinal.store.files import write_file
 from vicinal.store.folders import Folder
-from vicinal.store.records import BLOCK_BITS, RecordWriter
+from vicinal.store.records import RecordWriter
 from vicinal.store.values import read_value
 from vicinal.text.analyzer import Analyzer
 from vicinal.text.corpus import Corpus, CorpusReader, make_vocabulary

@@ -7,11 +7,10 @@ import numpy as np
 
 from vicinal.collection.documents import from_record
 from vicinal.collection.latent import Latent
-from vicinal.collection.segment import Part
+from vicinal.collection.segment import Part, reader_of
 from vicinal.collection.snapshot import Snapshot, files_in
 from vicinal.errors import DamagedError
 from vicinal.kernels.hashing import find_strings
-from vicinal.postings.reading import Reader
 from vicinal.store.arrays import parsing
 from vicinal.store.files import parse_manifest, read_file, shown
 from vicinal.store.folders import MANIFEST, Folder
@@ -63,18 +62,19 @@ def _structure(folder: Folder) -> Iterator[Callable[[], object]]:
 
 def _check_part(part: Part, earlier: tuple[Part, ...]) -> None:
     segment, live = part.segment, part.live()
-    file, index, ids = segment.file, segment.index, segment.ids.strings
+    file, index, ids = segment.file, segment.index, segment.ids
     with parsing(file.name):
         passages = [len(from_record(record).passages) for record in segment.records()]
     file.require(np.array_equal(passages, np.diff(segment.firsts)), "its passages are miscounted")
-    for name, strings in (("ids", segment.ids), ("terms", index.terms)):
-        numbers = find_strings(strings, strings.strings)
+    file.require(index.total_length == index.lengths.sum(), "its words are miscounted")
+    for name, table in (("ids", segment.id_table), ("terms", index.terms)):
+        numbers = find_strings(table, file.strings(name))
         file.require(
             (numbers == np.arange(len(numbers))).all(), f"the table of its {name} is wrong"
         )
-    Reader([index], [file.name]).frequencies()
+    reader_of([Part(segment)]).frequencies()
     for other in earlier:
-        rows = find_strings(other.segment.ids, ids)[live]
+        rows = find_strings(other.segment.id_table, ids)[live]
         file.require(
             not other.live()[rows[rows >= 0]].any(), "an earlier segment has one of its ids"
         )

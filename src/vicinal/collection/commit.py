@@ -55,9 +55,9 @@ class Commit:
         first_new, self._has_new_text = len(self._parts), True
         for segment in build_segments(records, self.folder, self.analyzer, self._threads, unique):
             for earlier in self._parts[first_new:] if unique else ():
-                if (rows := find_strings(earlier.segment.ids, segment.ids.strings)).max() >= 0:
-                    raise DuplicateIdError(decode(segment.ids.strings.at(int(rows.argmax()))))
-            self.delete(segment.ids.strings)
+                if (rows := find_strings(earlier.segment.id_table, segment.ids)).max() >= 0:
+                    raise DuplicateIdError(decode(segment.ids.at(int(rows.argmax()))))
+            self.delete(segment.ids)
             self._append(Part(segment))
         return sum(part.live_count for part in self._parts[first_new:])
 
@@ -118,7 +118,7 @@ class Commit:
         """Delete those of the ids that exist, and return how many."""
         count = 0
         for i, part in enumerate(self._parts):
-            rows = find_strings(part.segment.ids, ids)
+            rows = find_strings(part.segment.id_table, ids)
             if len(rows := rows[rows >= 0]):
                 self._parts[i] = part.without(rows.astype(np.uint32))
                 self._touched_scripts.update(part.segment.word_counts)

@@ -72,7 +72,7 @@ def explain(ranker: Ranker, query: str, manner: Manner, number: int) -> Explanat
         score if is_admitted else 0.0,
         terms,
         document.passages[best],
-        int(shelf.lengths[passages[best]]),
+        ranker.searcher.reader.length(int(passages[best])),
         shelf.tokens / shelf.live,
         bool(is_admitted),
     )

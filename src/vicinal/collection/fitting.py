@@ -6,14 +6,13 @@ from functools import partial
 import numpy as np
 
 from vicinal.collection.latent import DIMENSIONS, Latent, Model, count_matrix, weigh
-from vicinal.collection.segment import Part
+from vicinal.collection.segment import Part, reader_of
 from vicinal.collection.vectors import Vectors
 from vicinal.features.counting import Tally
 from vicinal.features.weighting import IDF
 from vicinal.kernels.hashing import StringSet
 from vicinal.kernels.rows import Rows
 from vicinal.kernels.types import F32
-from vicinal.postings.reading import Reader
 from vicinal.spread import Spread
 from vicinal.store.arrays import prefixed
 from vicinal.store.files import write_file
@@ -78,9 +77,8 @@ def _tally(parts: Iterable[Part]) -> Tally:
     tally = Tally()
     for part in parts:
         part.segment.verify()  # never learn from damage
-        terms, is_live = part.segment.index.terms.strings, part.live_passages()
-        reader = Reader([part.segment.index], [part.segment.file.name], np.flatnonzero(~is_live))
-        df = reader.frequencies() * (terms.data[terms.bounds[:-1]] != ord(STOP))
+        terms = part.segment.terms
+        df = reader_of([part]).frequencies() * (terms.data[terms.bounds[:-1]] != ord(STOP))
         tally.add(terms.spans, df, df)
     return tally
 

@@ -38,10 +38,10 @@ class Hit:
         """The document's, or an empty string."""
         return self.document.title
 
-    @property
+    @cached_property
     def text(self) -> str:
         """The document's whole text."""
-        return self.document.text
+        return self._ranker.snapshot.text(self._number)
 
     @property
     def metadata(self) -> dict[str, Any]:

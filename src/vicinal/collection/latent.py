@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from vicinal.collection.segment import Part, Segment
+from vicinal.collection.segment import Part, Segment, reader_of
 from vicinal.features.weighting import Weighting
 from vicinal.kernels.distances import unit_rows
 from vicinal.kernels.hashing import StringSet, find_strings
@@ -15,7 +15,6 @@ from vicinal.kernels.strings import pack
 from vicinal.kernels.types import F32
 from vicinal.mapping.products import Panel, multiply
 from vicinal.mapping.topics import Topic, topics_of
-from vicinal.postings.reading import Reader
 from vicinal.store.files import FileEntry, StoredFile
 from vicinal.store.folders import Folder
 from vicinal.utf8 import decode, encode
@@ -98,8 +97,8 @@ def weigh(counts: Rows, idf: F32) -> Rows:
 
 def count_matrix(segment: Segment, vocabulary: StringSet) -> Rows:
     """How often each passage has each term of a vocabulary, read from the inverted index."""
-    columns = find_strings(vocabulary, segment.index.terms.strings)
+    columns = find_strings(vocabulary, segment.terms)
     terms = np.flatnonzero(columns >= 0)
-    rows = Reader([segment.index], [segment.file.name]).count_matrix(terms)
+    rows = reader_of([Part(segment)]).count_matrix(terms)
     narrow = columns[terms].astype(np.int32)
     return rows._replace(columns=narrow.take(rows.columns), width=vocabulary.strings.size)

@@ -1,11 +1,14 @@
 """What a list of hits shows of each, read from the segments without reading whole documents."""
 
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from vicinal.collection.documents import LONGEST_ID
 from vicinal.collection.snapshot import Snapshot
+from vicinal.errors import DamagedError
 from vicinal.kernels.compiler import helper, kernel
 from vicinal.kernels.machine import signed, unsigned
 from vicinal.kernels.ordered import lower_bound
@@ -32,33 +35,35 @@ class Shown(NamedTuple):
 
 class _Directory(NamedTuple):
     ids: int  # the address of the segments'
-    tables: int  # likewise
     bases: U32  # the number of each segment's first document
     owners: U32
 
 
 class Lister:
     def __init__(self, snapshot: Snapshot, passages: Passages) -> None:
-        segments, self._passages = [part.segment for part in snapshot.parts], passages
-        self._gatherer = Gatherer([table for segment in segments for table in segment.tables])
-        self._ids = Pinned(*(segment.ids.strings for segment in segments))
-        self._directory = Pinned(
-            _Directory(self._ids.address, self._gatherer.address, snapshot.bases, passages.owners)
-        )
-        self.id_size = 1 + max((segment.longest_id for segment in segments), default=0)
+        self._segments, self._passages = [part.segment for part in snapshot.parts], passages
+        ids = [segment.id_table.strings for segment in self._segments]
+        self._ids = Pinned(*ids)
+        self._directory = Pinned(_Directory(self._ids.address, snapshot.bases, passages.owners))
+        #: The bytes that most ids fit in.
+        self.id_size = 8 + 2 * max((len(each.data) // (each.size or 1) for each in ids), default=0)
 
     def ids_and_scores(self, keys: I64) -> tuple[F32, bytes, list[int]]:
         """For rows of keys, those parts of `Ranked`."""
-        scores = np.empty(keys.shape, np.float32)
-        ids = np.empty(keys.size * self.id_size + len(PADDING), np.uint8)
-        ends = np.empty(2 * len(keys), np.int64)
-        size = _read_keys(keys, self._directory.address, scores, ids, ends)
-        return scores, ids.data[:size].tobytes(), ends.tolist()
+        scores, ends = np.empty(keys.shape, np.float32), np.empty(2 * len(keys), np.int64)
+        room, size = -1, keys.size * self.id_size
+        while size > room:
+            room, ids = size, np.empty(size + len(PADDING), np.uint8)
+            size = _read_keys(keys, self._directory.address, scores, ids, ends)
+        if size < 0:
+            name = self._segments[~size].file.name
+            raise DamagedError(name, "the bounds of its ids are out of order")
+        return scores, ids[:size].tobytes(), ends.tolist()
 
     def shown(self, keys: I64) -> Iterator[Shown]:
         """In pieces, if the texts are long."""
         count, wanted = len(keys), np.empty((4, len(keys), 3), np.int64)
-        size, layout_size = _locate(keys, self._directory.address, wanted)
+        size, layout_size = _locate(keys, self._directory.address, self._gatherer.address, wanted)
         places: Sequence[Sequence[Any]] = [_NOWHERE] * count
         if size + layout_size > _AT_ONCE and count > 1:
             for half in np.array_split(keys, 2):
@@ -72,6 +77,10 @@ class Lister:
         others = Strings(data, bounds[count:]).to_list()
         texts = Strings(data[: bounds.item(count) + len(PADDING)], bounds[: count + 1])
         yield Shown(texts, others[:count], others[count:], places)
+
+    @cached_property
+    def _gatherer(self) -> Gatherer:
+        return Gatherer([table for segment in self._segments for table in segment.tables])
 
     def _narrow(
         self, texts: I64, layouts: list[bytes], keys: I64
@@ -93,7 +102,7 @@ class Lister:
 
 @kernel
 def _read_keys(keys: I64, address: int, scores: F32, out: U8, ends: I64) -> int:
-    """Returns the size of the ids."""
+    """Returns the size of the ids, even if they do not fit; or the complement of a bad segment."""
     directory, at = unpin(_Directory, address, 0), signed(0)
     for query in range(len(keys)):
         count = 0
@@ -102,20 +111,22 @@ def _read_keys(keys: I64, address: int, scores: F32, out: U8, ends: I64) -> int:
             segment, row = _find(directory, keys[query, count])
             data, bounds = unpin(Strings, directory.ids, segment)
             start, end = signed(bounds[unsigned(row)]), signed(bounds[unsigned(row + 1)])
-            at = append_bytes(out, at, data, start, end) + 1
-            out[unsigned(at - 1)] = 0
-            count += 1
+            if not 0 <= end - start <= LONGEST_ID or end + 8 > len(data):
+                return ~segment
+            if at + end - start + 8 < len(out):
+                out[unsigned(append_bytes(out, at, data, start, end))] = 0
+            at, count = at + end - start + 1, count + 1
         ends[2 * query], ends[2 * query + 1] = count, at
     return at
 
 
 @kernel
-def _locate(keys: I64, address: int, wanted: I64) -> tuple[int, int]:
+def _locate(keys: I64, address: int, tables: int, wanted: I64) -> tuple[int, int]:
     """Note the stretches of each hit. Returns the size of all but the layouts, and of those."""
     directory, size, layout_size = unpin(_Directory, address, 0), 0, 0
     for hit in range(len(keys)):
         segment, row = _find(directory, keys[hit])
-        tables, first = directory.tables, _TABLES * segment
+        first = _TABLES * segment
         size += note_record(tables, first, 2 * row, wanted[_TITLE, hit])
         size += note_record(tables, first, 2 * row + 1, wanted[_TEXT, hit])
         size += note_record(tables, first + 1, row, wanted[_METADATA, hit])

@@ -13,6 +13,7 @@ from vicinal.collection.latent import Latent
 from vicinal.collection.listing import Lister
 from vicinal.collection.reranking import Reranking
 from vicinal.collection.scoring import MODES, Manner, Question, Scorer
+from vicinal.collection.segment import reader_of
 from vicinal.collection.semantics import NO_VECTORS
 from vicinal.collection.snapshot import Snapshot
 from vicinal.errors import InputError, one_of
@@ -20,9 +21,10 @@ from vicinal.kernels.strings import bounds_of
 from vicinal.kernels.types import F32, I64
 from vicinal.postings.lexicon import Statistics
 from vicinal.postings.passages import Passages
-from vicinal.postings.reading import Reader
 from vicinal.postings.searcher import Searcher
 from vicinal.postings.syntax import without_syntax
+
+_BY_WORDS, _BY_SYNTAX = Manner("keyword", False, False), Manner("keyword", True, False)
 
 
 @dataclass(slots=True)
@@ -44,20 +46,13 @@ class Ranker:
     def __init__(self, snapshot: Snapshot, statistics: Statistics | None = None) -> None:
         self.snapshot = snapshot
         segments = [part.segment for part in snapshot.parts]
-        deleted = [
-            part.deleted + base
-            for part, base in zip(snapshot.parts, snapshot.bases[:-1], strict=True)
-        ]
         firsts = np.empty(0, np.uint32)
         if any(len(segment.index.lengths) != segment.size for segment in segments):
             firsts = bounds_of(np.concatenate([np.diff(segment.firsts) for segment in segments]))
         self.passages = Passages(firsts, int(snapshot.bases[-1]))
-        reader = Reader(
-            [segment.index for segment in segments],
-            [segment.file.name for segment in segments],
-            self.passages.of_all(np.concatenate([firsts[:0], *deleted])),
+        self.searcher = Searcher(
+            reader_of(snapshot.parts), self.passages, snapshot.analyzer, statistics
         )
-        self.searcher = Searcher(reader, self.passages, snapshot.analyzer, statistics)
         self.scorer = Scorer(snapshot, self.searcher, self.passages)
         self.lister = Lister(snapshot, self.passages)
 
@@ -71,6 +66,8 @@ class Ranker:
     ) -> Manner:
         """What a user asked for, with the defaults filled in."""
         semantics = self.snapshot.semantics
+        if mode is None and not (semantics or feedback or has_vector or reranking):
+            return _BY_SYNTAX if syntax else _BY_WORDS
         if mode is None:
             is_hybrid = semantics and (has_vector or semantics.name != OWN)
             mode = "hybrid" if is_hybrid else "keyword"
@@ -88,9 +85,8 @@ class Ranker:
         manner: Manner,
         vectors: F32 | None = None,
     ) -> Ranked:
-        return self._ranked(
-            self.keys_for(queries, k, condition, manner, vectors), queries, manner.syntax
-        )
+        keys = self.keys_for(queries, k, condition, manner, vectors)
+        return self._ranked(keys, queries, manner.syntax)
 
     def keys_for(
         self,

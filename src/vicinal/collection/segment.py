@@ -1,6 +1,6 @@
 """A segment: one immutable file with some documents and their index."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 from itertools import compress
 from typing import Any, NamedTuple
@@ -13,6 +13,7 @@ from vicinal.collection.vectors import Vectors
 from vicinal.kernels.strings import Strings
 from vicinal.kernels.types import I64, U32, Mask
 from vicinal.postings.index import Index
+from vicinal.postings.reading import Reader
 from vicinal.store.arrays import parsing
 from vicinal.store.files import FileEntry, StoredFile, read_file, verify_file, write_file
 from vicinal.store.folders import Folder
@@ -22,23 +23,42 @@ from vicinal.text.spellings import Spellings
 from vicinal.utf8 import decode
 
 
+class _Tables(NamedTuple):
+    texts: Records  # each title, and then its text
+    metadata: Records
+    layouts: Records
+
+
 class Segment(StoredFile):
     def __init__(self, folder: Folder, entry: FileEntry) -> None:
         super().__init__(folder, entry)
         file = self.file
-        self.ids = file.string_set("ids")
-        self.size = self.ids.strings.size
-        self._texts = Records(file, "texts", 2 * self.size)  # each title, and then its text
-        self._metadata = Records(file, "metadata", self.size)
-        self._layouts = Records(file, "layouts", self.size)
-        self.tables = self._texts, self._metadata, self._layouts
-        #: Roughly the bytes that its documents take before compression.
-        self.weight = self._texts.size + self._metadata.size + len(self.ids.data)
+        #: For finding an id's row. Nothing in it is checked, so that opening takes no time.
+        self.id_table = file.string_set("ids", is_for_kernels=False)
+        self.size = self.id_table.strings.size
         with parsing(file.name):
             #: The code of the language that each of its scripts was analysed as.
             self.languages = {Script[s]: str(code) for s, code in file.notes["languages"].items()}
             #: How many words it has in each script that was undecided when it was written.
             self.word_counts = {Script[s]: int(n) for s, n in file.notes["words"].items()}
+
+    @cached_property
+    def ids(self) -> Strings:
+        return self.file.strings("ids")
+
+    @cached_property
+    def terms(self) -> Strings:
+        return self.file.strings("terms")
+
+    @cached_property
+    def tables(self) -> _Tables:
+        counts = {"texts": 2 * self.size, "metadata": self.size, "layouts": self.size}
+        return _Tables(*(Records(self.file, name, count) for name, count in counts.items()))
+
+    @cached_property
+    def weight(self) -> int:
+        """Roughly the bytes that its documents take before compression."""
+        return self.tables.texts.size + self.tables.metadata.size + len(self.id_table.data)
 
     @cached_property
     def index(self) -> Index:
@@ -57,12 +77,8 @@ class Segment(StoredFile):
         return firsts
 
     @cached_property
-    def longest_id(self) -> int:
-        return int(np.diff(self.ids.bounds).max(initial=0))
-
-    @cached_property
     def columns(self) -> Columns:
-        return Columns(self.file.name, self.ids.strings, self._texts, self._metadata)
+        return Columns(self.file.name, self.ids, self.tables.texts, self.tables.metadata)
 
     @cached_property
     def spellings(self) -> Spellings:
@@ -82,26 +98,23 @@ class Segment(StoredFile):
 
     def document(self, row: int) -> Document:
         with parsing(self.file.name):
-            return from_record((self.ids.strings.at(row), *self.stored(row), b""))
+            return from_record((self.id_table.strings.at(row), *self.stored(row), b""))
 
     def stored(self, row: int) -> tuple[bytes, bytes, bytes, bytes]:
         """A document's title, text, metadata and layout, as in its record."""
-        (title, text), metadata, layouts = self._texts.pair(2 * row), self._metadata, self._layouts
-        return (
-            title,
-            text,
-            metadata[row] if metadata.size else b"",
-            layouts[row] if layouts.size else b"",
-        )
+        texts, metadata, layouts = self.tables
+        return texts[2 * row], texts[2 * row + 1], metadata[row], layouts[row]
+
+    def text(self, row: int) -> str:
+        with parsing(self.file.name):
+            return decode(self.tables.texts[2 * row + 1])
 
     def records(self) -> Iterator[Record]:
         origins = [b""] * self.size
         if "origins" in self.file:
             origins = self.origins.view(f"V{ORIGIN.size}").ravel().tolist()
-        texts, metadata, layouts = map(
-            Records.read_all, (self._texts, self._metadata, self._layouts)
-        )
-        return records_of(self.ids.strings.to_list(), texts, metadata, layouts, origins)
+        texts, metadata, layouts = map(Records.read_all, self.tables)
+        return records_of(self.ids.to_list(), texts, metadata, layouts, origins)
 
 
 def records_of(
@@ -157,11 +170,17 @@ class Part(NamedTuple):
         """For each live document, the key of the file that it came from, or zero."""
         return self.segment.origins[self.live(), 0]
 
+    def deleted_passages(self) -> U32 | I64:
+        segment = self.segment
+        if not len(self.deleted) or len(segment.index.lengths) == segment.size:
+            return self.deleted
+        return np.flatnonzero(~self.live_passages())
+
     def live_passages(self) -> Mask:
         return np.repeat(self.live(), np.diff(self.segment.firsts))
 
     def live_ids(self) -> Iterator[bytes]:
-        return compress(self.segment.ids.strings.to_list(), self.live().tolist())
+        return compress(self.segment.ids.to_list(), self.live().tolist())
 
     def passage_count(self) -> int:
         return int(self.live_passages().sum())
@@ -193,3 +212,11 @@ class Part(NamedTuple):
             is_live = self.live()[file.array(f"{script.name}.documents", np.uint32)]
         sample = list(compress(words, is_live.tolist()))
         return self.segment.word_counts[script] * len(sample) / max(len(words), 1), sample
+
+
+def reader_of(parts: Sequence[Part]) -> Reader:
+    return Reader(
+        [part.segment.index for part in parts],
+        [part.segment.file.name for part in parts],
+        [part.deleted_passages() for part in parts],
+    )

@@ -123,7 +123,7 @@ class Snapshot:
         """The number of the live document with this id."""
         wanted = pack([id_])
         for base, part in zip(self.bases.tolist(), self.parts, strict=False):
-            row = int(find_strings(part.segment.ids, wanted)[0])
+            row = int(find_strings(part.segment.id_table, wanted)[0])
             if row >= 0 and row not in part.deleted:
                 return int(base) + row
         return None
@@ -131,6 +131,10 @@ class Snapshot:
     def document(self, number: int) -> Document:
         segment, row = self.locate(number)
         return segment.document(row)
+
+    def text(self, number: int) -> str:
+        segment, row = self.locate(number)
+        return segment.text(row)
 
     def file_of(self, number: int) -> str | None:
         """The name of the file that a document was read from."""

@@ -32,7 +32,7 @@ class Holdings:
         """Whether each id is held; and its file's key and its digest, or zeros."""
         is_held, origins = np.zeros(ids.size, np.bool_), np.zeros((ids.size, 2), np.int64)
         for part, live in self._parts:
-            rows = find_strings(part.segment.ids, ids)
+            rows = find_strings(part.segment.id_table, ids)
             if len(found := np.flatnonzero((rows >= 0) & live[rows])):
                 is_held[found], origins[found] = True, part.segment.origins[rows[found]]
         return is_held, origins
@@ -40,9 +40,7 @@ class Holdings:
     def ids_from(self, keys: Collection[int]) -> Strings:
         found = list[bytes]()
         for (part, _), mask in zip(self._parts, self._masks(keys), strict=True):
-            found += take(
-                part.segment.ids.strings.spans, np.flatnonzero(mask).astype(np.uint32)
-            ).to_list()
+            found += take(part.segment.ids.spans, np.flatnonzero(mask).astype(np.uint32)).to_list()
         return pack(found)
 
     def records_from(self, keys: Collection[int]) -> Iterator[Record]:

@@ -136,7 +136,10 @@ def first_slot(known: StringSet, hashed: int) -> int:
 
 @helper
 def find(known: StringSet, data: U8, start: int, end: int, hashed: int) -> int:
-    """The number of `data[start:end]` or, if it is absent, the complement of its free slot."""
+    """The number of `data[start:end]` or, if it is absent, the complement of its free slot.
+
+    It trusts neither the slots nor the bounds, so a stored set needs no check.
+    """
     size, mask = len(known.slots), (1 << _number_bits(known)) - 1
     mark = hashed << _number_bits(known) & 0xFFFFFFFF
     slot = first_slot(known, hashed)
@@ -147,8 +150,9 @@ def find(known: StringSet, data: U8, start: int, end: int, hashed: int) -> int:
         after = entry & mask
         if entry ^ mark <= mask and 0 < after < len(known.bounds):
             at = signed(known.bounds[unsigned(after - 1)])
-            same_size = signed(known.bounds[unsigned(after)]) - at == end - start
-            if same_size and _same_bytes(known.data, at, data, start, end - start):
+            stop = signed(known.bounds[unsigned(after)])
+            may_be = stop - at == end - start and stop + 8 <= len(known.data)
+            if may_be and _same_bytes(known.data, at, data, start, end - start):
                 return after - 1
         slot = slot + 1 if slot + 1 < size else 0
     return ~slot

@@ -17,7 +17,7 @@ import numpy as np
 
 from vicinal.kernels.hashing import StringSet, find_strings
 from vicinal.kernels.strings import Strings, pack
-from vicinal.kernels.types import U8, U16, U32
+from vicinal.kernels.types import I64, U8, U16, U32
 from vicinal.store.arrays import ArrayFile, Arrays, prefixed
 
 
@@ -26,6 +26,7 @@ class Index(NamedTuple):
     lists: U8
     list_bounds: U32  # by term
     lengths: U32  # by passage: its tokens that are not stop words
+    total_length: I64  # one number: the sum of those
     words: Strings  # folded, in order of their first `HEAD` bytes
     word_terms: U32
     word_forms: U16
@@ -41,17 +42,19 @@ class Index(NamedTuple):
     def from_file(cls, file: ArrayFile) -> "Index":
         """The index in a file. Its lists are checked later, each as it is read."""
         index = cls(
-            file.string_set("terms"),
+            file.string_set("terms", is_for_kernels=False),
             file.array("lists", np.uint8),
             file.array("list_bounds", np.uint32),
             file.array("lengths", np.uint32),
+            file.array("total_length", np.int64),
             file.strings("words", is_for_kernels=False),
             file.array("word_terms", np.uint32),
             file.array("word_forms", np.uint16),
         )
         file.require(
             len(index.list_bounds) == len(index.terms.bounds)
-            and index.words.size == len(index.word_terms) == len(index.word_forms),
+            and index.words.size == len(index.word_terms) == len(index.word_forms)
+            and len(index.total_length) == 1,
             "the parts of its index differ in length",
         )
         return index

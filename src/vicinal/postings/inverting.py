@@ -57,6 +57,7 @@ def invert(corpus: Corpus, vocabulary: Vocabulary) -> Index:
         lists,
         bounds,
         lengths,
+        lengths.sum(dtype=np.int64, keepdims=True),
         spellings,
         words.terms[listed],
         words.forms[listed],

@@ -12,22 +12,22 @@ import numpy as np
 
 from vicinal.kernels.compiler import helper, kernel
 from vicinal.kernels.hashing import StringSet, insert
-from vicinal.kernels.machine import as_array, lowest_bit, signed, view
+from vicinal.kernels.machine import as_array, signed, view
 from vicinal.kernels.pinning import Pinned, unpin
 from vicinal.kernels.strings import (
     NEWLINE,
     PADDING,
     SEPARATOR,
     SEPARATOR_BYTE,
-    append_bytes,
     find_byte,
 )
 from vicinal.kernels.types import I64, U8, U32
 from vicinal.postings.occurrences import Occurrences
 from vicinal.postings.reading import Reader
-from vicinal.postings.scored import NO_ROOM, Lists, make_list_of, make_lists
+from vicinal.postings.scored import NO_ROOM, Lists, admit, make_list_of, make_lists
 from vicinal.text.analyzer import PREFIX, STOP, Analyzer
 from vicinal.text.characters import CODE
+from vicinal.text.grouping import GROUPS_OVERHEAD, read_groups, write_groups
 from vicinal.text.scanner import scan_keys, scan_words
 from vicinal.utf8 import decode, encode
 
@@ -63,9 +63,10 @@ class _Tables(NamedTuple):
     words: StringSet  # as `scan_words` gives them
     terms: StringSet
     counts: I64  # of words, and of terms
-    meanings: I64  # by word: its term, or the complement of that for a stop word
+    kinds: U8  # by word
+    meanings: I64  # likewise: its term, or the complement of that for a stop word
     new_words: I64  # those with no meaning yet, by kind
-    spellings: U8  # for each of those kinds: the kind, its words a line each, and a separator
+    spellings: U8  # their groups
     lists: int  # their address
 
 
@@ -93,9 +94,10 @@ class Lexicon:
             words,
             terms,
             np.zeros(2, np.int64),
+            np.empty(count, np.uint8),
             np.empty(count, np.int64),
             np.empty(count, np.int64),
-            np.empty(size + 256, np.uint8),
+            np.empty(size + GROUPS_OVERHEAD, np.uint8),
             self.pinned_lists.address,
         )
         self._pinned = Pinned(self._tables)
@@ -144,14 +146,15 @@ class Lexicon:
     def _learn(self, size: int) -> None:
         self._check(size)
         groups = []
-        for group in self._tables.spellings.data[: size - 1].tobytes().split(SEPARATOR):
-            groups.append(lines := self._analyzer.reduce(group[1:], group[0]))
-            if group[0] & CODE:
+        for words, kind in read_groups(self._tables.spellings, size):
+            groups.append(lines := self._analyzer.reduce(words, kind))
+            if kind & CODE:
                 for name, term in zip(
                     decode(lines).split("\n"), self._number([lines]), strict=True
                 ):
                     self._favour_code(name, term)
-        self._known_words = _give_meanings(self._pinned.address, self._number(groups))
+        self._check(known := _give_meanings(self._pinned.address, b"\n".join([*groups, PADDING])))
+        self._known_words = known
 
     def _number(self, names: Iterable[bytes]) -> I64:
         """The numbers of terms. A name may be several, one a line."""
@@ -189,51 +192,45 @@ def _number_words(address: int, scanned: bytes, known: int, out: I64) -> int:
             out[at] = word = insert(tables.words, tables.counts[0], keys, start, end)
             if word < 0:
                 return NO_ROOM
+            tables.kinds[word] = keys[start]
             tables.counts[0] += word == tables.counts[0]
         at, start = at + 1, end + 1
-    return _spell_new_words(tables, known)
-
-
-@helper
-def _spell_new_words(tables: _Tables, known: int) -> int:
-    data, bounds, out = tables.words.data, tables.words.bounds, tables.spellings
-    kinds, at, count = 0, signed(0), 0
-    for word in range(known, tables.counts[0]):
-        kinds |= 1 << signed(data[bounds[word]])
-    while kinds:
-        out[at] = kind = lowest_bit(kinds)
-        at, kinds = at + 1, kinds & kinds - 1
-        for word in range(known, tables.counts[0]):
-            start, end = signed(bounds[word]), signed(bounds[word + 1])
-            if data[start] == kind:
-                at = append_bytes(out, at, data, start + 1, end) + 1
-                out[at - 1], tables.new_words[count], count = NEWLINE, word, count + 1
-        out[at - 1] = SEPARATOR_BYTE
-    return at
+    words, kinds, last = tables.words, tables.kinds, tables.counts[0]
+    return write_groups(words, signed(1), kinds, known, last, tables.new_words, tables.spellings)
 
 
 @kernel
 def _number_terms(address: int, lines: bytes, out: I64) -> int:
-    tables, data, start = unpin(_Tables, address, 0), as_array(lines), signed(0)
+    tables, start = unpin(_Tables, address, 0), signed(0)
     for i in range(len(out)):
-        end = find_byte(data, start, NEWLINE)
-        out[i] = term = insert(tables.terms, tables.counts[1], data, start, end)
-        if term < 0:
+        out[i], start = _number_term(tables, as_array(lines), start)
+        if out[i] < 0:
             return NO_ROOM
-        tables.counts[1] += term == tables.counts[1]
-        start = end + 1
     return 0
 
 
 @kernel
-def _give_meanings(address: int, terms: I64) -> int:
-    """Note the term of each new word, and return how many words are then known."""
-    tables = unpin(_Tables, address, 0)
-    for i in range(len(terms)):
-        start, end = tables.terms.bounds[terms[i]], tables.terms.bounds[terms[i] + 1]
-        is_stop = start < end and tables.terms.data[start] == _STOP_BYTE
-        tables.meanings[tables.new_words[i]] = ~terms[i] if is_stop else terms[i]
+def _give_meanings(address: int, lines: bytes) -> int:
+    """Note the term of each new word, given a line each. Returns how many words are then known."""
+    tables, data, start, count = unpin(_Tables, address, 0), as_array(lines), signed(0), 0
+    while start < len(data) - 8:
+        is_stop = data[start] == _STOP_BYTE
+        term, start = _number_term(tables, data, start)
+        if term < 0:
+            return NO_ROOM
+        tables.meanings[tables.new_words[count]], count = ~term if is_stop else term, count + 1
     return signed(tables.counts[0])
+
+
+@helper
+def _number_term(tables: _Tables, lines: U8, start: int) -> tuple[int, int]:
+    """The number of the term on a line, or -1 if it has no room; and where the next line starts."""
+    end = find_byte(lines, start, NEWLINE)
+    term = insert(tables.terms, tables.counts[1], lines, start, end)
+    if term == tables.counts[1]:
+        admit(unpin(Lists, tables.lists, 0), term)
+        tables.counts[1] += 1
+    return term, end + 1
 
 
 @kernel

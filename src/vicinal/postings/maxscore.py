@@ -151,7 +151,7 @@ def _rank_terms(lists: Lists, run: I64, at: int, room: _Room) -> tuple[int, int]
 @helper
 def _search(lists: Lists, scope: Scope, room: _Room, size: int, k: int) -> int:
     """Leave the best keys in `room.keys`, and return how many there are."""
-    passages, is_narrow = len(lists.shelf.lengths), len(scope.passages) > 0
+    passages, is_narrow = lists.shelf.passages, len(scope.passages) > 0
     is_free = not is_narrow and not len(scope.documents)
     threshold = _first_threshold(lists, room, size, k) * _slack(size) if is_free else single(0)
     is_crowded = _essential_postings(lists, room, size, threshold) * _CROWDED > passages

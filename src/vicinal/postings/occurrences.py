@@ -16,7 +16,15 @@ from vicinal.kernels.pinning import unpin
 from vicinal.kernels.types import I64, U8, U32
 from vicinal.postings.packing import BLOCK, pass_block, unpack
 from vicinal.postings.plans import Pattern
-from vicinal.postings.reading import DELETED, Reader, Shelf, Stored, open_list, read_postings
+from vicinal.postings.reading import (
+    DELETED,
+    Reader,
+    Shelf,
+    Stored,
+    lengths_in,
+    open_list,
+    read_postings,
+)
 from vicinal.postings.sources import TERM_BITS, TERM_MASK, Finder, Sources
 from vicinal.text.analyzer import PREFIX
 
@@ -151,7 +159,7 @@ def _read_places(
         df, forms, at = open_list(shelf, segment, listed & TERM_MASK)
         passages, counts, total = view(cells, 0, df), view(cells, df, 2 * df), df
         at = read_postings(shelf, segment, at, passages, counts)
-        data = unpin(Stored, shelf.segments, segment).lists
+        data, lengths = unpin(Stored, shelf.segments, segment).lists, lengths_in(shelf, segment).of
         for i in range(df):
             total += signed(counts[i])
         if at < 0 or total > BLOCK * len(data):
@@ -159,12 +167,12 @@ def _read_places(
         if size + total >= len(out):
             return 4 * (size + total)
         if way == _ONLY_PASSAGES and row - first_row == forms:
-            size = _write_passages(shelf.lengths, passages, counts, out, size)
+            size = _write_passages(lengths, passages, counts, out, size)
             continue
         wanted = view(chosen, 0, 0 if way == _EVERY_FORM else len(chosen))
         _choose(wanted, view(sources, first_row, row), signed(1))
         stored = _List(data, at, forms, total, passages, counts)
-        size = _write_places(shelf.lengths, stored, wanted, nearby, out, size)
+        size = _write_places(lengths, stored, wanted, nearby, out, size)
         _choose(wanted, view(sources, first_row, row), signed(0))
         if size < 0:
             return signed(~segment)

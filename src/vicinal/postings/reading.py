@@ -23,13 +23,14 @@ from vicinal.postings.packing import unpack, unpack_pair
 
 DELETED = 0xFFFFFFFF  # in place of a passage's length
 
-_NONE = np.empty(0, np.int64)
+_MOST_TOKENS = 1 << 53  # which only a damaged count exceeds
 
 
 class Stored(NamedTuple):
     terms: StringSet
     lists: U8
     list_bounds: U32
+    lengths: U32  # by passage
 
 
 class Shelf(NamedTuple):
@@ -37,29 +38,44 @@ class Shelf(NamedTuple):
 
     segments: int  # their address
     bases: U32  # the number of each segment's first passage, and then their total
-    lengths: U32  # by passage
-    live: int  # passages
+    passages: int
+    live: int  # of those
     tokens: int  # the sum of their lengths
+
+
+class Lengths(NamedTuple):
+    """Those of one segment's passages."""
+
+    of: U32  # by their numbers on the shelf
+    stop: int  # where those end
 
 
 class Reader:
     def __init__(
-        self, indexes: Sequence[Index], files: Sequence[str], deleted: I64 = _NONE
+        self, indexes: Sequence[Index], files: Sequence[str], deleted: Sequence[U32 | I64]
     ) -> None:
         self.indexes, self._files = indexes, files
-        self._segments = Pinned(*(Stored(i.terms, i.lists, i.list_bounds) for i in indexes))
-        lengths = np.concatenate([np.empty(0, np.uint32), *(index.lengths for index in indexes)])
-        lengths[deleted] = 0
-        live, tokens = len(lengths) - len(deleted), int(lengths.sum())
-        lengths[deleted] = DELETED
-        bases = bounds_of([len(index.lengths) for index in indexes])
+        stored, tokens = [], sum(index.total_length.item() for index in indexes)
+        for index, passages in zip(indexes, deleted, strict=True):
+            lengths = index.lengths
+            if len(passages):
+                tokens -= int(lengths[passages].sum())
+                (lengths := lengths.copy())[passages] = DELETED
+            stored.append(Stored(index.terms, index.lists, index.list_bounds, lengths))
+        self._segments, sizes = Pinned(*stored), [len(index.lengths) for index in indexes]
         #: The most passages of a segment.
-        self.longest = max((len(index.lengths) for index in indexes), default=0)
-        self.shelf = Shelf(self._segments.address, bases, lengths, live, tokens)
+        self.longest = max(sizes, default=0)
+        live = sum(sizes) - sum(map(len, deleted))
+        tokens = min(max(tokens, 0), _MOST_TOKENS)
+        self.shelf = Shelf(self._segments.address, bounds_of(sizes), sum(sizes), live, tokens)
+
+    def length(self, passage: int) -> int:
+        segment = int(self.shelf.bases.searchsorted(passage, "right")) - 1
+        return int(self.indexes[segment].lengths[passage - self.shelf.bases[segment]])
 
     def frequency(self, term: bytes) -> int:
         """How many live passages have a term. Unless some are deleted, it decodes no list."""
-        passages, counts = np.empty((2, len(self.shelf.lengths)), np.uint32)
+        passages, counts = np.empty((2, self.shelf.passages), np.uint32)
         numbers = np.empty(len(self.indexes), np.int64)
         self.check(df := _frequency(self.shelf, padded(term), numbers, passages, counts))
         return df
@@ -80,7 +96,7 @@ class Reader:
         return rows
 
     def _count(self, terms: I64, out: Rows) -> tuple[I64, I64]:
-        sizes, df = np.zeros(len(self.shelf.lengths), np.int64), np.empty(len(terms), np.int64)
+        sizes, df = np.zeros(self.shelf.passages, np.int64), np.empty(len(terms), np.int64)
         passages, counts = np.empty((2, len(sizes)), np.uint32)
         self.check(_transpose(self.shelf, terms, passages, counts, sizes, df, out))
         return sizes, df
@@ -130,14 +146,24 @@ def read_term(shelf: Shelf, numbers: I64, passages: U32, counts: U32) -> int:
             part, its_counts = view(passages, size, size + df), view(counts, size, size + df)
             if read_postings(shelf, segment, at, part, its_counts) < 0:
                 return ~segment
-            size += df
-    if shelf.live == len(shelf.lengths):
-        return size
-    live = signed(0)
-    for i in range(size):
+            is_all_live = shelf.live == shelf.passages
+            size += df if is_all_live else _keep_live(shelf, segment, part, its_counts)
+    return size
+
+
+@helper
+def _keep_live(shelf: Shelf, segment: int, passages: U32, counts: U32) -> int:
+    lengths, live = lengths_in(shelf, segment).of, signed(0)
+    for i in range(len(passages)):
         passages[unsigned(live)], counts[unsigned(live)] = passages[i], counts[i]
-        live += shelf.lengths[passages[i]] != DELETED
+        live += lengths[passages[i]] != DELETED
     return live
+
+
+@helper
+def lengths_in(shelf: Shelf, segment: int) -> Lengths:
+    lengths, base = unpin(Stored, shelf.segments, segment).lengths, signed(shelf.bases[segment])
+    return Lengths(view(lengths, -base, len(lengths)), base + len(lengths))
 
 
 @helper
@@ -166,7 +192,7 @@ def read_postings(shelf: Shelf, segment: int, at: int, passages: U32, counts: U3
 @kernel
 def _frequency(shelf: Shelf, term: U8, numbers: I64, passages: U32, counts: U32) -> int:
     df = locate_term(shelf, term, signed(0), len(term) - 8, numbers)
-    is_final = df <= 0 or shelf.live == len(shelf.lengths)
+    is_final = df <= 0 or shelf.live == shelf.passages
     return df if is_final else read_term(shelf, numbers, passages, counts)
 
 

@@ -35,7 +35,7 @@ from vicinal.kernels.pinning import unpin
 from vicinal.kernels.strings import Strings
 from vicinal.kernels.types import F32, I64, ITEM_TYPES, U8, U32
 from vicinal.kernels.weights import K1, B, bm25_idf, bm25_saturation
-from vicinal.postings.reading import Shelf, expect_term, locate_term, read_term
+from vicinal.postings.reading import Lengths, Shelf, expect_term, lengths_in, locate_term, read_term
 
 END = 0xFFFFFFFF
 STRIDE = 4  # postings that a loop may take at a time
@@ -77,10 +77,7 @@ class Lists(NamedTuple):
         cls, shelf: Shelf, owners: U32, terms: Strings, size: int, totals: tuple[int, int]
     ) -> "Lists":
         cells = np.empty(size, np.uint32)
-        by_term = {
-            name: np.zeros(terms.size, ITEM_TYPES[cls.__annotations__[name]])
-            for name in cls._fields[cls._fields.index("terms") + 1 :]
-        }
+        by_term = {name: np.empty(terms.size, dtype) for name, dtype in _BY_TERM.items()}
         used = np.zeros(1, np.int64)
         floats, (total, tokens) = cells.view(np.float32), totals
         return cls(shelf, owners, cells, floats, total, tokens, used, terms, **by_term)
@@ -93,6 +90,19 @@ class Lists(NamedTuple):
 
     def scores(self, term: int) -> F32:
         return self.floats[self.score_starts[term] :][: self.sizes[term]]
+
+
+_BY_TERM = {
+    name: ITEM_TYPES[Lists.__annotations__[name]]
+    for name in Lists._fields[Lists._fields.index("terms") + 1 :]
+}
+
+
+@helper
+def admit(lists: Lists, term: int) -> None:
+    """Start a new term's entries. Clearing all of them at first would slow opening."""
+    lists.states[term], lists.frequencies[term] = _ABSENT, 0
+    lists.floors[term], lists.bonuses[term] = 0, 0
 
 
 @kernel
@@ -224,13 +234,16 @@ def _score(address: int, term: int, df: int) -> None:
     lists.frequencies[term] = frequency = signed(lists.frequencies[term]) or df
     idf = single(bm25_idf(frequency, lists.total))
     per_token = single(lists.total / lists.tokens if lists.tokens else 1)
-    lengths, top = local_cells(), np.int32(0)
+    lengths, top, segment = local_cells(), np.int32(0), signed(0)
+    stored = Lengths(passages, signed(0))
     for first in range(0, df, len(lengths)):
         # Gathering the lengths apart lets the arithmetic be vectorised.
         size = min(len(lengths), df - first)
         listed, scores = view(passages, first, df), view(cells, first, df)
         for i in range(size):
-            lengths[i] = shelf.lengths[listed[i]]
+            while listed[i] >= stored.stop:
+                stored, segment = lengths_in(shelf, segment), segment + 1
+            lengths[i] = stored.of[listed[i]]
         for i in range(size):
             count, length = single(scores[i]) + single(1), single(lengths[i]) * per_token
             score = idf * bm25_saturation(count, length, single(K1), single(B)) + bonus
@@ -256,5 +269,5 @@ def _write_bitmap(passages: U32, bitmap: U32) -> None:
 
 @helper
 def _bitmap_size(lists: Lists, df: int) -> int:
-    passages = len(lists.shelf.lengths)
+    passages = lists.shelf.passages
     return 2 * (passages // 32 + 1) if df * _DENSE >= passages else 0

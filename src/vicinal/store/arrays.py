@@ -79,7 +79,8 @@ class ArrayFile:
             place = self._places[name]
             shape, at = place["shape"], self._body + place["at"]
             is_expected = place["type"] == np.dtype(dtype).str and len(shape) == dimensions
-            self.require(is_expected and at % _ALIGNMENT == 0 <= at, f"{name} has a wrong layout")
+            if not is_expected or at % _ALIGNMENT or at < 0:
+                raise DamagedError(self.name, f"{name} has a wrong layout")
             return np.ndarray(shape, dtype, self.content, at)
 
     def floats(self, name: str, dimensions: int) -> Floats:
@@ -92,14 +93,15 @@ class ArrayFile:
         data, bounds = self.array(f"{name}.data", np.uint8), self.array(f"{name}.bounds", np.uint32)
         self.require(
             len(bounds)
-            and int(bounds[-1]) + len(PADDING) <= len(data)
+            and bounds.item(-1) + len(PADDING) <= len(data)
             and (not is_for_kernels or (bounds[:-1] <= bounds[1:]).all()),
             f"the bounds of its {name} are out of order",
         )
         return Strings(data, bounds)
 
-    def string_set(self, name: str) -> StringSet:
-        strings, slots = self.strings(name), self.array(f"{name}.slots", np.uint32)
+    def string_set(self, name: str, is_for_kernels: bool = True) -> StringSet:
+        """Likewise. Looking strings up in it is safe without the check."""
+        strings, slots = self.strings(name, is_for_kernels), self.array(f"{name}.slots", np.uint32)
         self.require(len(slots) > strings.size, f"the table of its {name} is too small")
         return StringSet(*strings, slots)
 

@@ -18,6 +18,9 @@ _LOCK = "writer.lock"
 HOUSEKEEPING = frozenset({MANIFEST, _NEXT_MANIFEST, _LOCK})
 
 LOCK_SECONDS = 60.0
+#: A stamp is good for this long, as a commit does not end sooner after it shows. Asking the system
+#: for each one would add a third to a quick search.
+STAMP_SECONDS = 0.000_25
 
 _WRITERS = set[tuple[Hashable, int]]()  # folders, and the threads that hold or await their locks
 
@@ -55,6 +58,7 @@ class DiskFolder:
         self._root = path.absolute()  # the program may change directory
         self.path: Path | None = self._root
         self._manifest = str(self._root / MANIFEST)
+        self._stamp: tuple[float, Hashable] = -STAMP_SECONDS, None  # with when it was asked for
 
     def write(self, name: str, pieces: Pieces) -> None:
         with self._writing(), (self._root / name).open("xb") as file:
@@ -81,17 +85,19 @@ class DiskFolder:
             os.utime(pending, ns=(time.time_ns(),) * 2)
             sync_folder(self._root)
             pending.replace(self._manifest)
+            known_to_all = time.perf_counter() + STAMP_SECONDS
             sync_folder(self._root)
+        while (wait := known_to_all - time.perf_counter()) > 0:
+            time.sleep(wait)
 
     def manifest(self) -> bytes:
         return self._own_file(MANIFEST).read_bytes()
 
     def stamp(self) -> Hashable:
-        try:
-            status = os.stat(self._manifest)  # noqa: PTH116  (once a search, so every call counts)
-        except OSError:
-            return None
-        return status.st_ino, status.st_mtime_ns, status.st_size
+        (asked, stamp), now = self._stamp, time.perf_counter()
+        if not asked <= now < asked + STAMP_SECONDS:
+            self._stamp = now, (stamp := self._ask_stamp())
+        return stamp
 
     @contextmanager
     def lock(self) -> Iterator[None]:
@@ -108,6 +114,13 @@ class DiskFolder:
                 yield
             finally:
                 lock.release()
+
+    def _ask_stamp(self) -> Hashable:
+        try:
+            status = os.stat(self._manifest)  # noqa: PTH116  (every call counts)
+        except OSError:
+            return None
+        return status.st_ino, status.st_mtime_ns, status.st_size
 
     def _own_file(self, name: str) -> Path:
         path = self._root / name

@@ -1,23 +1,26 @@
 """Many byte strings, compressed in blocks so that any one of them is quick to read."""
 
-from functools import partial
-from typing import NamedTuple
+from functools import cached_property, partial
+from itertools import pairwise
 
 import lz4.block
 import numpy as np
-import xxhash
 
 from vicinal.errors import DamagedError
-from vicinal.kernels.strings import Strings, bounds_of, padded
-from vicinal.kernels.types import U8, U32, Mask
+from vicinal.kernels.compiler import kernel
+from vicinal.kernels.machine import signed, view
+from vicinal.kernels.pinning import Pinned, unpin
+from vicinal.kernels.strings import PADDING, Strings, bounds_of
+from vicinal.kernels.types import U8, U32
 from vicinal.store.arrays import ArrayFile, Arrays
-
-#: The bytes of a block before compression, as a power of two. A record may straddle blocks.
-#: Larger ones compress better, and take longer to read one record from.
-BLOCK_BITS = {"texts": 13, "metadata": 11, "layouts": 11}
-BLOCK_PADDING = 24  # bytes after the last block, which a decoder may read
-
-_UNREADABLE = "a block does not decompress"
+from vicinal.store.blocks import (
+    BLOCK_BITS,
+    BLOCK_PADDING,
+    SCRATCH,
+    Blocks,
+    checksums_of,
+    copy_stretch,
+)
 
 
 class RecordWriter:
@@ -39,96 +42,70 @@ class RecordWriter:
 
     def arrays(self) -> Arrays:
         blocks = [*self._blocks, _compress(self._rest)] if self._rest else self._blocks
+        data = np.frombuffer(bytearray().join([*blocks, bytes(BLOCK_PADDING)]), np.uint8)
+        block_bounds = bounds_of([len(block) for block in blocks])
         return {
             "bounds": bounds_of(np.concatenate(self._sizes)),
-            "blocks": np.frombuffer(bytearray().join([*blocks, bytes(BLOCK_PADDING)]), np.uint8),
-            "block_bounds": bounds_of([len(block) for block in blocks]),
-            "checksums": np.array([xxhash.xxh32_intdigest(block) for block in blocks], np.uint32),
+            "blocks": data,
+            "block_bounds": block_bounds,
+            "checksums": checksums_of(data, block_bounds),
         }
 
 
 _compress = partial(lz4.block.compress, store_size=False)
 
 
-class Blocks(NamedTuple):
-    bounds: U32  # of the records, before compression
-    size: int  # the last of those
-    bits: int  # of a block's size
-    data: U8
-    block_bounds: U32
-    is_verified: Mask
-
-
 class Records:
     """Reads what a `RecordWriter` made. Each block is verified when it is first read."""
 
     def __init__(self, file: ArrayFile, name: str, count: int) -> None:
-        self._file, self._checksums = file, file.array(f"{name}.checksums", np.uint32)
-        bounds, data = (
-            file.array(f"{name}.bounds", np.uint32),
-            file.array(f"{name}.blocks", np.uint8),
+        self._file, self._name, data = file, name, file.array(f"{name}.blocks", np.uint8)
+        bounds, block_bounds, checksums = (
+            file.array(f"{name}.{part}", np.uint32)
+            for part in ("bounds", "block_bounds", "checksums")
         )
-        block_bounds = file.array(f"{name}.block_bounds", np.uint32)
         file.require(len(bounds) == count + 1, f"{name} has a wrong length")
-        self.size, self._block_size = int(bounds[-1]), 1 << BLOCK_BITS[name]
-        blocks = -(-self.size // self._block_size)
-        file.require(
-            len(self._checksums) == len(block_bounds) - 1 == blocks, f"{name} lacks blocks"
-        )
-        self.blocks = Blocks(
-            bounds, self.size, BLOCK_BITS[name], data, block_bounds, np.zeros(blocks, np.bool_)
-        )
-        # Python indexes these several times as fast as it does arrays.
-        self._data, self._is_verified = data.data, self.blocks.is_verified.data.cast("B")
-        self._ends, self._block_ends = (a.data.cast("B").cast("I") for a in (bounds, block_bounds))
+        self.size, bits = bounds.item(-1), BLOCK_BITS[name]
+        blocks = -(-self.size >> bits)
+        is_whole = len(checksums) == len(block_bounds) - 1 == blocks and len(data) >= BLOCK_PADDING
+        file.require(is_whole, f"{name} lacks blocks")
+        is_verified = np.zeros(blocks, np.bool_)
+        self.blocks = Blocks(bounds, self.size, bits, data, block_bounds, checksums, is_verified)
 
     def __getitem__(self, number: int) -> bytes:
-        return self._read(self._ends[number], self._ends[number + 1])
-
-    def pair(self, number: int) -> tuple[bytes, bytes]:
-        """The records `number` and `number + 1`, in one read."""
-        start, middle, end = self._ends[number : number + 3]
-        both = self._read(start, end)
-        return both[: middle - start], both[middle - start :]
+        start, end = self.blocks.bounds.item(number), self.blocks.bounds.item(number + 1)
+        if start == end:
+            return b""
+        if start < end <= self.size:
+            out = np.empty(end - start + SCRATCH, np.uint8)
+            if _read(self._pinned.address, start, end, out):
+                return out[:-SCRATCH].tobytes()
+        raise self.damage()
 
     def read_all(self) -> Strings:
-        bounds = self.blocks.bounds
-        self._file.require((bounds[:-1] <= bounds[1:]).all(), "its records overlap")
-        return Strings(padded(self._read(0, self.size)), bounds)
-
-    def verify(self, start: int, end: int, is_readable: bool) -> None:
-        """Some bytes that a kernel has read, or has failed to."""
-        for number in self._blocks_of(start, end):
-            self._compressed(number)
-        self._file.require(is_readable, _UNREADABLE)
-
-    def _read(self, start: int, end: int) -> bytes:
-        raw, offset = (
-            b"".join(map(self._block, self._blocks_of(start, end))),
-            start % self._block_size,
-        )
-        self._file.require(
-            len(record := raw[offset : offset + end - start]) == end - start, _UNREADABLE
-        )
-        return record
-
-    def _blocks_of(self, start: int, end: int) -> range:
-        if start < end <= self.size:
-            return range(start // self._block_size, (end - 1) // self._block_size + 1)
-        self._file.require(start == end, "a record lies outside it")
-        return range(0)
-
-    def _compressed(self, number: int) -> memoryview:
-        block = self._data[self._block_ends[number] : self._block_ends[number + 1]]
-        if not self._is_verified[number]:
-            is_intact = xxhash.xxh32_intdigest(block) == self._checksums[number]
-            self._file.require(is_intact, "a block fails its checksum")
-            self._is_verified[number] = True
-        return block
-
-    def _block(self, number: int) -> bytes:
+        bounds, size, bits, data, block_bounds, checksums, _ = self.blocks
+        is_in_order = (bounds[:-1] <= bounds[1:]).all()
+        if not is_in_order or (checksums_of(data, block_bounds) != checksums).any():
+            raise self.damage()
+        blocks = [data.data[start:end] for start, end in pairwise(block_bounds.tolist())]
         try:
-            raw: bytes = lz4.block.decompress(self._compressed(number), self._block_size)
+            raw = bytearray().join([*(lz4.block.decompress(b, 1 << bits) for b in blocks), PADDING])
         except lz4.block.LZ4BlockError as error:
-            raise DamagedError(self._file.name, _UNREADABLE) from error
-        return raw
+            raise self.damage() from error
+        if len(raw) != size + len(PADDING):
+            raise self.damage()
+        return Strings(np.frombuffer(raw, np.uint8), bounds)
+
+    def damage(self) -> DamagedError:
+        reason = f"a block of its {self._name} fails its checksum, or makes no sense"
+        return DamagedError(self._file.name, reason)
+
+    @cached_property
+    def _pinned(self) -> Pinned[Blocks]:
+        return Pinned(self.blocks)
+
+
+@kernel
+def _read(address: int, start: int, end: int, out: U8) -> bool:
+    blocks, raw = unpin(Blocks, address, 0), view(out, end - start, len(out))
+    return copy_stretch(blocks, start, end, raw, signed(0), out, signed(0)) >= 0

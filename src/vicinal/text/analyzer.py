@@ -1,13 +1,13 @@
 """`Analyzer`: the settings that turn words into terms."""
 
-from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
-from contextlib import suppress
-from itertools import compress, count
+from functools import lru_cache
+from itertools import compress, count, groupby
+from operator import itemgetter
 from types import EllipsisType
 from typing import Any, NamedTuple
 
-from vicinal.errors import InputError, describe
+from vicinal.errors import InputError, describe, strings
 from vicinal.text.characters import CODE, SCRIPT, UNUSUAL, Script
 from vicinal.text.folding import fold, normalise, unaccent
 from vicinal.text.guessing import AMBIGUOUS_SCRIPTS
@@ -64,12 +64,12 @@ class Analyzer:
         stop_words: Iterable[str] | None = None,
         lemmas: bool = False,
     ) -> None:
-        names = _strings("language", language.split(",") if isinstance(language, str) else language)
+        names = strings("language", language.split(",") if isinstance(language, str) else language)
         is_auto = [name.lower() for name in names] == ["auto"]
         self.lemmas = bool(lemmas)
         self.stop_words = None
         if stop_words is not None:
-            self.stop_words = frozenset(map(str.strip, _strings("stop_words", stop_words)))
+            self.stop_words = frozenset(map(str.strip, strings("stop_words", stop_words)))
         #: The language of each script.
         self.languages = USUAL | ({} if is_auto else _by_script(map(find_language, names)))
         #: The scripts whose language may still change.
@@ -98,28 +98,23 @@ class Analyzer:
 
     def terms(self, words: list[bytes]) -> list[str]:
         """The term of each word from `scan_words`. That of a stop word starts with `STOP`."""
-        with suppress(KeyError):
-            return list(map(self._terms.__getitem__, words))
-        if len(self._terms) > _MOST_REMEMBERED:
-            self._terms = {}
         known = self._terms
-        known.update(self.new_terms(set(words).difference(known)))
-        return [known[word] for word in words]
-
-    def new_terms(self, words: Iterable[bytes]) -> dict[bytes, str]:
-        """Likewise, but it remembers none of them."""
-        by_kind, found = defaultdict(list), dict[bytes, str]()
-        for word in words:
-            by_kind[word[0]].append(word)
-        for kind, alike in by_kind.items():
-            lines = self.reduce(b"\n".join([word[1:] for word in alike]), kind)
-            found.update(zip(alike, decode(lines).split("\n"), strict=True))
-        return found
+        if len(known) > _MOST_REMEMBERED:
+            known = self._terms = {}
+        if new := set(words).difference(known):
+            for kind, group in groupby(sorted(new), itemgetter(0)):
+                alike = list(group)
+                lines = self.reduce(b"\n".join([word[1:] for word in alike]), kind)
+                known.update(zip(alike, decode(lines).split("\n"), strict=True))
+        return list(map(known.__getitem__, words))
 
     def reduce(self, lines: bytes, kind: int) -> bytes:
         """The terms of scanned words of one kind. Both come one a line."""
         if (reducer := self._reducers.get(kind)) is None:
-            reducer = self._reducers[kind] = self._reducer(kind)
+            language, is_code = self.languages.get(Script(kind & SCRIPT)), bool(kind & CODE)
+            reducer = self._reducers[kind] = _reducer(
+                language, is_code, self.lemmas, self.stop_words
+            )
         spell, to_terms, is_accented, stop_list = reducer
         if kind & UNUSUAL:
             lines = encode(spell(decode(lines)))
@@ -186,24 +181,20 @@ class Analyzer:
     def __repr__(self) -> str:
         return f"Analyzer(language={self.language!r}, lemmas={self.lemmas})"
 
-    def _reducer(self, kind: int) -> _Reducer:
-        language = self.languages.get(Script(kind & SCRIPT))
-        spell, to_terms, listed = fold, None, self.stop_words
-        if language:
-            spell = normalise if self.lemmas and language.code == "cs" else language.spell
-            to_terms = None if kind & CODE else (lemmatiser if self.lemmas else stemmer)(language)
-            listed = built_in_stop_words(language) if listed is None else listed
-        # A stemmer may need the diacritics, and may add its own.
-        is_accented = bool(language and language.scripts[-1] in (Script.LATIN, Script.GREEK))
-        stop_list = frozenset(encode(spell("\n".join(listed))).split(b"\n") if listed else ())
-        return _Reducer(spell, to_terms, is_accented, stop_list)
 
-
-def _strings(name: str, values: object) -> list[str]:
-    items = list(values) if isinstance(values, Iterable) and not isinstance(values, str) else None
-    if items is None or not all(isinstance(item, str) for item in items):
-        raise InputError(f"{name} must be a list of strings, not {describe(values)}")
-    return items
+@lru_cache(64)  # making one takes longer than opening a small collection does
+def _reducer(
+    language: Language | None, is_code: bool, lemmas: bool, listed: frozenset[str] | None
+) -> _Reducer:
+    spell, to_terms = fold, None
+    if language:
+        spell = normalise if lemmas and language.code == "cs" else language.spell
+        to_terms = None if is_code else (lemmatiser if lemmas else stemmer)(language)
+        listed = built_in_stop_words(language) if listed is None else listed
+    # A stemmer may need the diacritics, and may add its own.
+    is_accented = bool(language and language.scripts[-1] in (Script.LATIN, Script.GREEK))
+    stop_list = frozenset(encode(spell("\n".join(listed))).split(b"\n") if listed else ())
+    return _Reducer(spell, to_terms, is_accented, stop_list)
 
 
 def _by_script(languages: Iterable[Language]) -> dict[Script, Language]:

@@ -15,6 +15,7 @@ from vicinal.kernels.types import I64, U8, U32, Mask
 from vicinal.text.analyzer import STOP, Analyzer
 from vicinal.text.characters import CHARACTERS, SCRIPT, UNUSUAL, Characters, CharacterTable, Script
 from vicinal.text.folding import fold
+from vicinal.text.grouping import GROUPS_OVERHEAD, read_groups, write_groups
 from vicinal.text.scanner import Tokens, lower, scan_text
 from vicinal.utf8 import decode, encode
 
@@ -113,14 +114,17 @@ class CorpusReader:
     def word(self, number: int) -> bytes:
         return self._room.words.strings.at(number)
 
-    def keys_from(self, first: int) -> list[bytes]:
-        """Of the words from this one on: each one's kind, and then its bytes."""
-        if first == (count := self._room.counts.item(0)):
-            return []
-        words = self._room.words
-        bounds, data = words.bounds[first : count + 1].tolist(), words.data.data
-        kinds = self._room.kinds[first:count].tobytes()
-        return [kinds[i : i + 1] + data[bounds[i] : bounds[i + 1]] for i in range(count - first)]
+    @property
+    def word_count(self) -> int:
+        return int(self._room.counts.item(0))
+
+    def groups_from(self, first: int) -> tuple[I64, Iterator[tuple[bytes, int]]]:
+        """The order and the groups of the words from this one on. There must be some."""
+        bounds, count = self._room.words.bounds, self.word_count
+        order = np.empty(count - first, np.int64)
+        size = bounds.item(count) - bounds.item(first) + len(order) + GROUPS_OVERHEAD
+        groups = np.empty(size, np.uint8)
+        return order, read_groups(groups, _group(self._pinned.address, first, order, groups))
 
     def _read(self, texts: Spans, size: int) -> U32:
         room, used = self._room, self._room.counts.item(1)
@@ -146,7 +150,7 @@ class CorpusReader:
         self._pinned = Pinned(self._room)
 
     def words(self) -> StringSet:
-        return self._room.words.first(int(self._room.counts[0]))
+        return self._room.words.first(self.word_count)
 
     def corpus(self) -> Corpus:
         words, tokens = self._room.counts.tolist()
@@ -193,6 +197,12 @@ def make_vocabulary(corpus: Corpus, analyzer: Analyzer) -> Vocabulary:
 def _by_kind(corpus: Corpus) -> Iterator[tuple[int, U32]]:
     for kind in np.flatnonzero(np.bincount(corpus.kinds)).tolist():
         yield kind, np.flatnonzero(corpus.kinds == kind).astype(np.uint32)
+
+
+@kernel
+def _group(address: int, first: int, order: I64, out: U8) -> int:
+    read = unpin(_Reading, address, 0)
+    return write_groups(read.words, signed(0), read.kinds, first, read.counts[0], order, out)
 
 
 @kernel

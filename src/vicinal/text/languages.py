@@ -41,6 +41,7 @@ LANGUAGES = {
     for scripts, entries in _BY_SCRIPT.items()
     for code, name in map(str.split, entries.split(","))
 }
+_BY_NAME = LANGUAGES | {language.name: language for language in LANGUAGES.values()}
 #: The most common language of each script, which is the first one listed.
 USUAL = {
     script: next(language for language in LANGUAGES.values() if script in language.scripts)
@@ -53,9 +54,8 @@ def find_language(name: object) -> Language:
     """The language with this code or English name. A region, as in `pt-BR`, is ignored."""
     if isinstance(name, str):
         wanted = name.strip().lower().partition("-")[0]
-        for language in LANGUAGES.values():
-            if wanted in (language.code, language.name):
-                return language
+        if wanted in _BY_NAME:
+            return _BY_NAME[wanted]
     known = ", ".join(sorted(LANGUAGES))
     raise InputError(f"language must be auto or one of {known}; not {describe(name)}")
 

@@ -91,7 +91,7 @@ def _scan_to_keys(text: bytes) -> tuple[Tokens, bytes]:
     while (written := _scan_keys(data, room.address)) < 0:
         CHARACTERS.fill_wanted()
     _, _, tokens, keys = room.records[0]
-    return tokens, keys.data[:written].tobytes()
+    return tokens, keys[:written].tobytes()
 
 
 class _KeyRoom(NamedTuple):

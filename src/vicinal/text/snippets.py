@@ -3,6 +3,7 @@
 import threading
 import weakref
 from collections.abc import Collection, Sequence
+from itertools import starmap
 
 import numpy as np
 
@@ -71,8 +72,8 @@ class _Words:
         analyzer: Analyzer,
     ) -> Excerpts:
         scanned = self._reader.scan(texts)
-        if keys := self._reader.keys_from(self.count):
-            self._learn(keys, analyzer)
+        if self._reader.word_count > self.count:
+            self._learn(analyzer)
         wanted = set[int]()
         for asker in dict.fromkeys(askers):
             marks = [hash(term) & _MARK for term in terms[asker]]
@@ -91,11 +92,12 @@ class _Words:
         starting = [w for w in met if fold(decode(self._reader.word(w))).startswith(prefixes)]
         return list(self._marks[starting].tolist())
 
-    def _learn(self, keys: list[bytes], analyzer: Analyzer) -> None:
-        if (count := self.count + len(keys)) > len(self._marks):
+    def _learn(self, analyzer: Analyzer) -> None:
+        if (count := self._reader.word_count) > len(self._marks):
             self._marks = np.resize(self._marks, 2 * count)
-        terms = analyzer.new_terms(keys)
-        self._marks[self.count : count] = [hash(terms[key]) & _MARK for key in keys]
+        order, groups = self._reader.groups_from(self.count)
+        terms = decode(b"\n".join(starmap(analyzer.reduce, groups))).split("\n")
+        self._marks[order] = np.fromiter(map(hash, terms), np.int64, len(order)) & _MARK
         self.count = count
 
 

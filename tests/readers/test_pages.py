@@ -110,3 +110,9 @@ def test_a_pdf_with_no_text_to_be_had_says_why(pages, options, cause):
     write_pdf(pages, **options)
     with pytest.raises(VicinalError, match=cause):
         read("a.pdf")
+
+
+def test_every_kind_of_white_space_in_a_page_is_collapsed():
+    spaces = [chr(code) for code in range(0x110000) if chr(code).isspace()]
+    Path("a.html").write_text("".join(f"owl{space}{space}" for space in spaces), "utf-8")
+    assert read("a.html")[1] == [(None, None, " ".join(["owl"] * len(spaces)))]

@@ -234,3 +234,13 @@ def test_a_stray_quote_far_down_a_tsv_is_only_a_quote(late):
     texts = [*(f"row {number} of many" for number in range(1500)), *late]
     lines = ["id\ttext", *(f"r{number}\t{text}" for number, text in enumerate(texts))]
     assert [row["text"] for row in read("late.tsv", "\n".join(lines))] == texts
+
+
+@pytest.mark.parametrize("most_kept", [0, 1 << 25])
+def test_a_table_too_large_to_keep_reads_as_a_small_one(monkeypatch, most_kept):
+    monkeypatch.setattr("vicinal.readers.grids._MOST_KEPT", most_kept)
+    rows = [f'{n},an owl hunts,"1,{n:03}"' for n in range(600)]
+    rows[300:300] = ["", " , ,", "id,text,price"]
+    content = "\n".join(["Prices", "id,text,price", *rows, 'last,so it does,"2,5"', "short,row"])
+    prices = [pytest.approx(1 + n / 1000) for n in range(600)]
+    assert [row.get("price") for row in read("a.csv", content)] == [*prices, 2.5, None]

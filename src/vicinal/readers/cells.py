@@ -99,12 +99,12 @@ class Survey:
             return True
         return counts["value"] < max(counts["word"], 4 * counts["odd"], 1)
 
-    def converter(self, options: Options, others: set[tuple[str, int]]) -> Callable[[str], Any]:
+    def converter(self, options: Options, others: set[tuple[str, int]]) -> Callable[[Any], Any]:
         choices = {option: self._choice(option, options, others) for option in self._doubts}
 
-        @lru_cache(1 << 10)
-        def convert(cell: str) -> Any:
-            if (meanings := _meanings(cell)) is None:
+        @lru_cache(1 << 10, typed=True)
+        def convert(cell: Any) -> Any:
+            if type(cell) is not str or (meanings := _meanings(cell)) is None:
                 return cell
             option, values, _ = meanings
             return values[values[0] is None if None in values else choices.get(option, 0)]

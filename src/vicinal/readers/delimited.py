@@ -1,11 +1,12 @@
 """CSV and TSV, with whichever separator the file has."""
 
 import csv
-import io
+import re
 from collections import Counter
-from collections.abc import Iterable
-from contextlib import suppress
-from itertools import islice
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, suppress
+from itertools import chain, islice
+from operator import itemgetter
 from typing import Any
 
 from vicinal.errors import InputError, SourceError
@@ -17,24 +18,31 @@ from vicinal.readers.reading import Documents, Reading
 _TABS = {"delimiter": "\t"}
 _BARE_TABS = {**_TABS, "quoting": csv.QUOTE_NONE}  # in much TSV a quote is only a quote
 _DIALECTS: list[dict[str, Any]] = [*({"delimiter": mark} for mark in ",;\t|"), _BARE_TABS]
+_LINE = re.compile(r".*\n|.+")
 _SAMPLE = 1 << 20  # characters
 _ROWS = 1000
 
 
 def read_delimited(reading: Reading) -> Documents:
     csv.field_size_limit(max(csv.field_size_limit(), LARGEST_TEXT))
-    with open_text(reading) as text:
+    with ExitStack() as files:
+        text = files.enter_context(open_text(reading))
         if not (sample := text.read(_SAMPLE)).strip():
             raise InputError(EMPTY)
-    dialect = max(_DIALECTS, key=lambda dialect: _merit(sample, dialect, reading))
-    if dialect == _TABS:  # the first stray quote may come after the sample
-        dialect = min(_TABS, _BARE_TABS, key=lambda dialect: _faults(dialect, reading))
+        dialect = max(_DIALECTS, key=lambda dialect: _merit(sample, dialect, reading))
+        if dialect == _TABS:  # the first stray quote may come after the sample
+            dialect = min(_TABS, _BARE_TABS, key=lambda dialect: _faults(dialect, reading))
+        begun = [chain(_lines(sample + text.readline()), text)]
 
-    def grid() -> Grid:
-        with open_text(reading) as text:
-            yield from _rows(text, dialect, reading)
+        def grid() -> Grid:
+            lines = begun.pop() if begun else files.enter_context(open_text(reading))
+            return _rows(lines, dialect, reading)
 
-    return read_grid(grid, reading, reading.name, is_point_usual=dialect["delimiter"] != ";")
+        yield from read_grid(grid, reading, reading.name, dialect["delimiter"] != ";")
+
+
+def _lines(text: str) -> Iterator[str]:
+    return map(itemgetter(0), _LINE.finditer(text))
 
 
 def _rows(lines: Iterable[str], dialect: dict[str, Any], reading: Reading) -> Grid:
@@ -63,7 +71,7 @@ def _merit(sample: str, dialect: dict[str, Any], reading: Reading) -> tuple[floa
     """
     rows, is_sound = [], False
     with suppress(SourceError):
-        for _, cells in islice(filled(_rows(io.StringIO(sample), dialect, reading)), _ROWS):
+        for _, cells in islice(filled(_rows(_lines(sample), dialect, reading)), _ROWS):
             rows.append(cells)
         is_sound = True
     if not rows:

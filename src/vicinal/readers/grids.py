@@ -1,8 +1,9 @@
 """Rows of cells, as a CSV file or a sheet has them: finding the header, and typing the columns."""
 
-from collections.abc import Callable, Iterator, Sequence
-from itertools import islice, zip_longest
-from typing import Any
+from collections.abc import Callable, Container, Iterable, Iterator, Sequence
+from itertools import chain, dropwhile, islice, repeat, zip_longest
+from operator import length_hint
+from typing import Any, NamedTuple
 
 from vicinal.errors import InputError
 from vicinal.readers.cells import Survey, spells_a_value
@@ -14,41 +15,48 @@ Grid = Iterator[tuple[int, Sequence[Any]]]
 
 _MOST_TITLE_ROWS = 20
 _LONGEST_NAME = 40
-_BATCH = 256  # rows, whose cells are surveyed a column at a time
+_BATCH = 256  # rows
+_MOST_KEPT = 1 << 25  # characters
+_CELL_COST = 30  # in characters, beyond its own
+
+
+class _Batch(NamedTuple):
+    """Some rows by column, which spares Python a step for each cell."""
+
+    lines: Sequence[int]
+    columns: Sequence[Sequence[Any]]  # one for each name
+    too_wide: dict[int, int]  # by line: its number of cells
 
 
 def read_grid(
     start: Callable[[], Grid], reading: Reading, name: str, is_point_usual: bool = True
 ) -> Documents:
-    """It reads the grid twice, as any cell of a column may show how the others are meant."""
-    head = [cells for _, cells in islice(filled(start()), SAMPLE)]
-    if not head:
+    """Any cell of a column may show how the others are meant, so a large grid is read twice."""
+    head = list(islice(filled(grid := start()), SAMPLE))
+    if not (rows := [cells for _, cells in head]):
         return
-    at = find_header(head, reading.options)
-    is_data = _looks_like_data(head[at]) or _recurs(head[at], head[at + 1 :])
-    if is_data and not _known_names(head[at], reading.options):
+    header, *below = rows[(at := find_header(rows, reading.options)) :]
+    is_data = _looks_like_data(header) or _recurs(header, below)
+    if is_data and not _known_names(header, reading.options):
         raise InputError(
             "it seems to have no header. Add one or, if its first row is one, give --text-field"
         )
-    names = _names(head[at])
-    sample = [dict(zip_longest(names, row[: len(names)])) for row in head[at + 1 :] or [[]]]
+    names = _names(header)
+    sample = [dict(zip_longest(names, row[: len(names)])) for row in below or [[]]]
     fields = Fields.choose(sample, reading.options)
-
-    def body() -> Grid:
-        rows = islice(filled(start()), at + 1, None)
-        return (row for row in rows if row[1] != head[at])  # joined files repeat their header
-
     texts, id_, title = fields.among(names)
-    others = {i: name for i, name in enumerate(names) if name not in (*texts, id_, title)}
-    converters = _converters(body(), others, reading.options, is_point_usual) if others else {}
-    rows = _typed(body(), names, set(others.values()), converters, reading)
-    yield from with_fields(rows, fields, name)
+    surveys = {n: Survey(n, is_point_usual) for n in names if n not in (*texts, id_, title)}
+    first = _batches(chain(head[at + 1 :], grid), header)
+    if (batches := _surveyed(first, names, surveys) if surveys else first) is None:
+        batches = _batches(dropwhile(lambda row: row[0] <= head[at][0], start()), header)
+    converters = _converters(surveys, reading.options)
+    yield from with_fields(_typed(batches, names, surveys, converters, reading), fields, name)
 
 
 def filled(grid: Grid) -> Grid:
     """Without empty rows, and the white space around cells."""
     for line, given in grid:
-        cells = [cell.strip() if type(cell) is str else cell for cell in given]
+        cells = _stripped(given)
         if cells.count("") < len(cells):
             yield line, cells
 
@@ -95,36 +103,66 @@ def _names(header: Sequence[Any]) -> list[str]:
     return list(names.values())
 
 
-def _converters(
-    grid: Grid, names: dict[int, str], options: Options, is_point_usual: bool
-) -> dict[str, Callable[[str], Any]]:
-    surveys = {at: Survey(name, is_point_usual) for at, name in names.items()}
-    while batch := list(islice(grid, _BATCH)):
-        lines, rows = zip(*batch, strict=True)
-        for at, column in enumerate(zip_longest(*rows, fillvalue="")):
-            if survey := surveys.get(at):
-                survey.see(lines, column)
-    typed = {names[at]: survey for at, survey in surveys.items() if not survey.is_text}
+def _stripped(cells: Sequence[Any]) -> list[Any]:
+    return [cell.strip() if type(cell) is str else cell for cell in cells]
+
+
+def _batches(grid: Grid, header: Sequence[Any]) -> Iterator[_Batch]:
+    """Without empty rows, nor the header again, as joined files have it."""
+    width = len(header)
+    while some := list(islice(grid, _BATCH)):
+        lines, rows = zip(*some, strict=True)
+        too_wide = {}
+        if set(map(len, rows)) != {width}:
+            too_wide = {n: len(row) for n, row in some if set(_stripped(row[width:])) - {""}}
+            rows = tuple([*row, *repeat("", width - len(row))][:width] for row in rows)
+        columns: Sequence[Sequence[Any]] = list(map(_stripped, zip(*rows, strict=True)))
+        if "" in columns[0] or header[0] in columns[0]:
+            unwanted, by_line = (("",) * width, tuple(header)), zip(lines, *columns, strict=True)
+            if not (kept := [r for r in by_line if r[1:] not in unwanted or r[0] in too_wide]):
+                continue
+            lines, *columns = zip(*kept, strict=True)
+        yield _Batch(lines, columns, too_wide)
+
+
+def _surveyed(
+    batches: Iterable[_Batch], names: list[str], surveys: dict[str, Survey]
+) -> list[_Batch] | None:
+    """The batches, unless they are too large to keep."""
+    kept, size = [], 0
+    for batch in batches:
+        for name, column in zip(names, batch.columns, strict=True):
+            size += sum(map(length_hint, column)) + _CELL_COST * len(column)
+            if name in surveys:
+                surveys[name].see(batch.lines, column)
+        kept.append(batch)
+        if size > _MOST_KEPT:
+            kept.clear()
+    return None if size > _MOST_KEPT else kept
+
+
+def _converters(surveys: dict[str, Survey], options: Options) -> dict[str, Callable[[Any], Any]]:
+    typed = {name: survey for name, survey in surveys.items() if not survey.is_text}
     votes = {vote for survey in typed.values() for vote in survey.votes}
     return {name: survey.converter(options, votes) for name, survey in typed.items()}
 
 
 def _typed(
-    grid: Grid,
+    batches: Iterable[_Batch],
     names: list[str],
-    metadata: set[str],
-    converters: dict[str, Callable[[str], Any]],
+    metadata: Container[str],
+    converters: dict[str, Callable[[Any], Any]],
     reading: Reading,
 ) -> Rows:
-    for line, cells in grid:
-        if len(cells) > len(names) and any(cell != "" for cell in cells[len(names) :]):
-            reading.reject(line, f"it has {len(cells)} cells, and the header has {len(names)}")
-            yield line, None
-            continue
-        row = dict(zip_longest(names, cells[: len(names)], fillvalue=""))
-        if "" in row.values():
-            row = {name: cell for name, cell in row.items() if cell != "" or name not in metadata}
-        for name, convert in converters.items():
-            if type(cell := row.get(name)) is str:
-                row[name] = convert(cell)
-        yield line, row
+    for lines, columns, too_wide in batches:
+        rows: list[dict[str, Any]] = [{} for _ in lines]
+        for name, column in zip(names, columns, strict=True):
+            cells = map(converters[name], column) if name in converters else column
+            is_always_kept = name not in metadata or "" not in column
+            for row, cell in zip(rows, cells, strict=True):
+                if is_always_kept or cell != "":
+                    row[name] = cell
+        for line, row in zip(lines, rows, strict=True):
+            if width := too_wide.get(line):
+                reading.reject(line, f"it has {width} cells, and the header has {len(names)}")
+            yield line, None if width else row

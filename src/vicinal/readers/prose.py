@@ -11,14 +11,15 @@ _COLOUR = re.compile(r"\x1b\[[\d;]*[mK]")  # as in the saved output of a termina
 # Front matter and code fences are matched so that the "headings" inside them are not.
 # It starts with the end of the line before, as a fixed character is found many times as fast.
 _MARKDOWN = re.compile(
-    r"""\n(?:
+    r"""\n(?=[-=\ `~\#])(?:
       (?<=\A\n)---[ \t]*\n (?P<matter>(?s:.*?)) ^---[ \t]*$
     | [ ]{0,3}(?P<fence>`{3,}+(?![^\n]*`)|~{3,}+) (?s:.*?) (?:\n[ ]{0,3}(?P=fence)[`~]*[ \t]*$|\Z)
     | [ ]{0,3}(?P<level>\#{1,6})[ \t\xa0]+(?P<heading>\S.*)
-    | (?P<underlined>\w.*+)\n(?P<rule>={2,}|-{2,})[ \t]*$
+    | (?P<rule>={2,}|-{2,})[ \t]*$
     )""",
     re.VERBOSE | re.MULTILINE,
 )
+_WORDY_LINE = re.compile(r"\w.*")
 _TITLE_IN_MATTER = re.compile(r"""^title: *["']?(\w.*)""", re.MULTILINE | re.IGNORECASE)
 _REST = re.compile(
     r"""
@@ -38,12 +39,16 @@ def read_plain(reading: Reading) -> Documents:
 def read_markdown(reading: Reading) -> Documents:
     text, marks, title = _text(reading), list[Mark](), ""
     for found in _MARKDOWN.finditer(f"\n{text}"):
+        start, heading = found.start(), found["heading"]
+        if found["rule"] and start:
+            start = text.rfind("\n", 0, start - 1) + 1
+            heading = (above := _WORDY_LINE.match(text, start)) and above[0]
         if named := _TITLE_IN_MATTER.search(found["matter"] or ""):
             title = named[1].rstrip("\"' ")
-        elif heading := found["heading"] or found["underlined"]:
+        elif heading:
             is_top = found["level"] == "#" or (found["rule"] or "").startswith("=")
             title = title or (_plain(heading) if is_top and not marks else "")
-            marks.append(Mark(found.start(), found.end() - 1, _plain(heading)))
+            marks.append(Mark(start, found.end() - 1, _plain(heading)))
     yield outlined(reading.name, title, text, marks, has_lines=True)
 
 

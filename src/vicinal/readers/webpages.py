@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import groupby
 
 from selectolax.lexbor import LexborHTMLParser
 
@@ -23,6 +24,11 @@ _LINES = "button, caption, dd, figcaption, legend, li, summary, tr"
 
 # Signs that stand in the text while its white space is collapsed. Unicode keeps them for that.
 _PARAGRAPH, _LINE, _HEADING, _SPACE = "\ufdd0\ufdd1\ufdd2\ufdd3"
+# Spelled out, white space is collapsed three times as fast as by `\s` or by splitting into words.
+_OTHER_SPACE = re.compile(
+    "[\t-\r\x1c-\x1f\x85\xa0\u1680\u2000-\u200a\u2028\u2029\u202f\u205f\u3000]"
+)
+_SPACES = re.compile("  +")
 _BREAKS = re.compile(f"{_LINE}[ {_LINE}]*")
 
 
@@ -50,7 +56,10 @@ def read_html(reading: Reading) -> Documents:
 
 
 def _blocks(signed: str) -> Iterator[tuple[str, bool]]:
-    collapsed = " ".join(signed.split()).replace(f" {_LINE}", _LINE)
-    text = _BREAKS.sub("\n", collapsed).replace(_SPACE, " ")
-    for block in text.split(_PARAGRAPH):
-        yield block.replace(_HEADING, ""), _HEADING in block
+    """Each heading, and each run of other paragraphs."""
+    collapsed = _SPACES.sub(" ", _OTHER_SPACE.sub(" ", signed.replace("\n", " ")))
+    text = _BREAKS.sub("\n", collapsed.replace(f" {_LINE}", _LINE)).replace(_SPACE, " ")
+    paragraphs = filter(None, map(str.strip, text.split(_PARAGRAPH)))
+    for is_heading, run in groupby(paragraphs, lambda paragraph: _HEADING in paragraph):
+        for block in run if is_heading else ["\n\n".join(run)]:
+            yield block.replace(_HEADING, ""), is_heading

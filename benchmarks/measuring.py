@@ -7,6 +7,8 @@ import time
 from collections.abc import Callable, Mapping
 from pathlib import Path
 
+from vicinal.text import guessing
+
 ROUNDS = 5
 
 #: Does what is not to be timed, and returns what is.
@@ -19,6 +21,7 @@ def best_times(trials: Mapping[str, Trial], rounds: int = ROUNDS) -> dict[str, f
     for _ in range(rounds):
         for name, trial in trials.items():
             timed = trial()
+            guessing._guess.cache_clear()  # or a round would reuse the last one's language
             gc.collect()
             start = time.perf_counter()
             timed()

@@ -18,6 +18,7 @@ for path in (None, "docs"):
         assert docs.search(query, where="not n = 2", syntax=True)[0].snippet
     docs.search_many(["sleep"] * 999)
     docs.compact()
+assert gc.isenabled()
 kernels = [f for f in gc.get_objects() if isinstance(f, numba.core.dispatcher.Dispatcher)]
 print([f.__name__ for f in kernels if f._cache.cache_path and len(f.signatures) > 1])
 """

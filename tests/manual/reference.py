@@ -22,7 +22,7 @@ INTERNAL = {
     "exact_mapper", "stretch", "rounding", "true_distance", "to_json", "from_json", "of",
     "choosing", "changed", "reduce", "terms", "terms_at", "score_passages", "encode_passages",
     "paired", "matrix", "is_one", "collect_any", "conformed", "restored", "measure_from",
-    "checked", "contractive_under", "is_named_for_its_file",
+    "spell", "checked", "contractive_under", "is_named_for_its_file",
 }  # fmt: skip
 ONLY = {"vicinal.readers": ["Options"], "vicinal.distances": ["QuadraticForm"]}
 

@@ -211,11 +211,11 @@ class Commit:
     def _choose_language(self, script: Script) -> None:
         samples = [part.sample(script) for part in self._parts]
         total = sum(count for count, _ in samples)
-        words = []
+        words = list[str]()
         for count, sample in samples:
             # Each segment has a say in proportion to its words. Below the limit, all words count.
             share = min(round(count * ENOUGH_WORDS / max(total, ENOUGH_WORDS)), len(sample))
-            words += [sample[i * len(sample) // share] for i in range(share)]
+            words += map(sample.__getitem__, (np.arange(share) * len(sample) // share).tolist())
         decided = [script] if total >= ENOUGH_WORDS else []
         self.analyzer = self.analyzer.choosing({script: guess_language(script, words)}, decided)
 

@@ -186,7 +186,8 @@ class Part(NamedTuple):
         return int(self.live_passages().sum())
 
     def without(self, rows: U32) -> "Part":
-        deleted = np.union1d(self.deleted, rows).astype(np.uint32)
+        (live := self.live())[rows] = False
+        deleted = np.flatnonzero(~live).astype(np.uint32)
         return (
             self
             if len(deleted) == len(self.deleted)

@@ -4,6 +4,7 @@ Kernels run without Numba's runtime: they cannot allocate, and in exchange they 
 references and compile in half the time. Their callers hand them every array that they write to.
 """
 
+import gc
 import logging
 import re
 import tempfile
@@ -100,13 +101,23 @@ def _announce() -> None:
     )
 
 
-class _Announcer(event.Listener):  # type: ignore[misc]
+class _Watcher(event.Listener):  # type: ignore[misc]
+    """Announces our compiling, and spares it the garbage collector, which would add a tenth."""
+
+    def __init__(self) -> None:
+        self._paused_for: object = None  # Numba's lock lets one thread compile at a time
+
     def on_start(self, started: event.Event) -> None:
         if started.data["dispatcher"].py_func.__module__.startswith("vicinal."):
             _announce()
+            if gc.isenabled():
+                self._paused_for = started.data
+                gc.disable()
 
     def on_end(self, ended: event.Event) -> None:
-        pass
+        if ended.data is self._paused_for:
+            self._paused_for = None
+            gc.enable()
 
 
-event.register("numba:compile", _Announcer())
+event.register("numba:compile", _Watcher())

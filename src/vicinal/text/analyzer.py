@@ -108,16 +108,15 @@ class Analyzer:
                 known.update(zip(alike, decode(lines).split("\n"), strict=True))
         return list(map(known.__getitem__, words))
 
+    def spell(self, lines: bytes, kind: int) -> bytes:
+        """Scanned words of one kind, as its stemmer expects them. They then are not `UNUSUAL`."""
+        return encode((self._reducers.get(kind) or self._reducer(kind)).spell(decode(lines)))
+
     def reduce(self, lines: bytes, kind: int) -> bytes:
         """The terms of scanned words of one kind. Both come one a line."""
-        if (reducer := self._reducers.get(kind)) is None:
-            language, is_code = self.languages.get(Script(kind & SCRIPT)), bool(kind & CODE)
-            reducer = self._reducers[kind] = _reducer(
-                language, is_code, self.lemmas, self.stop_words
-            )
-        spell, to_terms, is_accented, stop_list = reducer
+        _, to_terms, is_accented, stop_list = self._reducers.get(kind) or self._reducer(kind)
         if kind & UNUSUAL:
-            lines = encode(spell(decode(lines)))
+            lines = self.spell(lines, kind)
         if not to_terms and not stop_list:
             return lines
         words = lines.split(b"\n")
@@ -180,6 +179,11 @@ class Analyzer:
 
     def __repr__(self) -> str:
         return f"Analyzer(language={self.language!r}, lemmas={self.lemmas})"
+
+    def _reducer(self, kind: int) -> _Reducer:
+        language, is_code = self.languages.get(Script(kind & SCRIPT)), bool(kind & CODE)
+        reducer = self._reducers[kind] = _reducer(language, is_code, self.lemmas, self.stop_words)
+        return reducer
 
 
 @lru_cache(64)  # making one takes longer than opening a small collection does

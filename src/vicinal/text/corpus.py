@@ -1,6 +1,6 @@
 """Analysing many texts at once: scan and number their words, then stem each distinct word once."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
@@ -14,7 +14,7 @@ from vicinal.kernels.strings import Spans, Strings, split_lines, take_lines
 from vicinal.kernels.types import I64, U8, U32, Mask
 from vicinal.text.analyzer import STOP, Analyzer
 from vicinal.text.characters import CHARACTERS, SCRIPT, UNUSUAL, Characters, CharacterTable, Script
-from vicinal.text.folding import fold
+from vicinal.text.folding import unaccent
 from vicinal.text.grouping import GROUPS_OVERHEAD, read_groups, write_groups
 from vicinal.text.scanner import Tokens, lower, scan_text
 from vicinal.utf8 import decode, encode
@@ -42,11 +42,11 @@ class Corpus(NamedTuple):
         is_wanted = self.kinds & SCRIPT == script
         # Where a stride still finds enough, the other tokens need not be looked at.
         stride = len(self.tokens) // (4 * most) | 1
-        found = np.flatnonzero(is_wanted[self.tokens[::stride]]) * stride
-        if len(found) < most:
-            stride, found = 1, np.flatnonzero(is_wanted.take(self.tokens))
-        size = min(most, len(found))
-        return len(found) * stride, found[np.arange(size) * len(found) // size].astype(np.uint32)
+        found = np.empty(len(self.tokens), np.uint32)
+        if (count := _find_tokens(self.tokens, stride, is_wanted, found)) < most:
+            stride, count = 1, _find_tokens(self.tokens, 1, is_wanted, found)
+        size = min(most, count)
+        return count * stride, found[np.arange(size) * count // size]
 
     def spell_out(self, tokens: U32) -> bytes:
         """These tokens as text, one a line."""
@@ -169,34 +169,59 @@ def _enlarged(array: NDArray[Item], size: int) -> NDArray[Item]:
     return larger
 
 
+class _Group(NamedTuple):
+    """The words of one kind."""
+
+    kind: int
+    words: U32
+    lines: bytes  # as the analyzer spells them, with no newline after the last
+
+
 def terms_of_words(corpus: Corpus, analyzer: Analyzer) -> tuple[U32, StringSet, Mask]:
     """The term of each word, the terms, and which of them are stop words."""
-    groups, lines = [np.empty(0, np.uint32)], []
-    for kind, group in _by_kind(corpus):
-        groups.append(group)
-        lines.append(analyzer.reduce(take_lines(corpus.words, group)[:-1], kind) + b"\n")
-    numbers, terms = number_strings(split_lines(b"".join(lines)))
-    term_of_word = np.empty_like(numbers)
-    term_of_word[np.concatenate(groups)] = numbers
-    return term_of_word, terms, terms.data[terms.bounds[:-1]] == ord(STOP)
+    return _terms_of(_groups_of(corpus, analyzer), analyzer)
 
 
 def make_vocabulary(corpus: Corpus, analyzer: Analyzer) -> Vocabulary:
-    spaced, spellings = [np.empty(0, np.uint32)], []
-    for kind, group in _by_kind(corpus):
-        if kind & SCRIPT < Script.HAN:
-            lines = take_lines(corpus.words, group)
-            spaced.append(group)
-            spellings.append(encode(fold(decode(lines))) if kind & UNUSUAL else lines)
-    term_of_word, terms, is_stop = terms_of_words(corpus, analyzer)
-    return Vocabulary(
-        terms, term_of_word, is_stop, np.concatenate(spaced), split_lines(b"".join(spellings))
-    )
+    groups = _groups_of(corpus, analyzer)
+    spaced = [group for group in groups if group.kind & SCRIPT < Script.HAN]
+    folded = (encode(unaccent(decode(g.lines))) if g.kind & UNUSUAL else g.lines for g in spaced)
+    term_of_word, terms, is_stop = _terms_of(groups, analyzer)
+    return Vocabulary(terms, term_of_word, is_stop, _words_in(spaced), _spans_of(folded))
 
 
-def _by_kind(corpus: Corpus) -> Iterator[tuple[int, U32]]:
+def _groups_of(corpus: Corpus, analyzer: Analyzer) -> list[_Group]:
+    groups = []
     for kind in np.flatnonzero(np.bincount(corpus.kinds)).tolist():
-        yield kind, np.flatnonzero(corpus.kinds == kind).astype(np.uint32)
+        words = np.flatnonzero(corpus.kinds == kind).astype(np.uint32)
+        lines = take_lines(corpus.words, words)[:-1]
+        groups.append(_Group(kind, words, analyzer.spell(lines, kind) if kind & UNUSUAL else lines))
+    return groups
+
+
+def _terms_of(groups: list[_Group], analyzer: Analyzer) -> tuple[U32, StringSet, Mask]:
+    reduced = (analyzer.reduce(group.lines, group.kind & ~UNUSUAL) for group in groups)
+    numbers, terms = number_strings(_spans_of(reduced))
+    term_of_word = np.empty_like(numbers)
+    term_of_word[_words_in(groups)] = numbers
+    return term_of_word, terms, terms.data[terms.bounds[:-1]] == ord(STOP)
+
+
+def _words_in(groups: list[_Group]) -> U32:
+    return np.concatenate([np.empty(0, np.uint32), *(group.words for group in groups)])
+
+
+def _spans_of(lines: Iterable[bytes]) -> Spans:
+    return split_lines(b"\n".join([*lines, b""]))
+
+
+@kernel
+def _find_tokens(tokens: U32, stride: int, is_wanted: Mask, out: U32) -> int:
+    count = 0
+    for token in range(0, len(tokens), stride):
+        out[unsigned(count)] = token
+        count += is_wanted[tokens[unsigned(token)]]
+    return count
 
 
 @kernel

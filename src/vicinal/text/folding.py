@@ -6,6 +6,9 @@ These functions work as well on many words, one a line, which is far quicker tha
 import re
 import unicodedata
 
+from vicinal.utf8 import decode, encode
+
+_ASCII = bytes(range(128))
 _IGNORED = (
     "\u00ad\u034f\u200c\u200d\u2060\ufe00-\ufe0f\ufeff\U000e0100-\U000e01ef"  # invisible
     "\u0300-\u036f"  # accents that no letter absorbed, Russian stress marks among them
@@ -23,20 +26,28 @@ _ACCENTED = re.compile("[\u00e0-\u024f\u0390-\u03b0\u03ca-\u03ce\u1e00-\u1fff]")
 
 def normalise(text: str) -> str:
     """One case, one Unicode form (NFKC), ё as е, and no optional marks."""
-    text = unicodedata.normalize("NFKC", unicodedata.normalize("NFKC", text).casefold())
-    text = _SPELLING.sub(lambda found: _REPLACED.get(found[0], ""), text)
+    if (text := (composed := unicodedata.normalize("NFKC", text)).casefold()) != composed:
+        text = unicodedata.normalize("NFKC", text)
+    for letter in _found_in(text, _SPELLING):
+        text = text.replace(letter, _REPLACED.get(letter, ""))
     return _DIVIDING_APOSTROPHE.sub("", text)
 
 
 def unaccent(text: str) -> str:
     """Normalised text without the diacritics of Latin and Greek letters. Й stays й."""
-    if not text.isascii():
-        for letter in _ACCENTED.findall("".join(set(text))):
-            base = unicodedata.normalize("NFD", letter)[0]
-            text = text.replace(letter, _STROKED.get(base, base))
+    for letter in _found_in(text, _ACCENTED):
+        base = unicodedata.normalize("NFD", letter)[0]
+        text = text.replace(letter, _STROKED.get(base, base))
     return text
 
 
 def fold(text: str) -> str:
     """Text as words are compared before stemming: normalised and unaccented."""
     return unaccent(normalise(text))
+
+
+def _found_in(text: str, letters: re.Pattern[str]) -> list[str]:
+    """Each of some letters beyond ASCII that a text has. Dropping the ASCII first is quicker."""
+    if text.isascii():
+        return []
+    return letters.findall("".join(set(decode(encode(text).translate(None, _ASCII)))))

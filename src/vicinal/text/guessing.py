@@ -1,7 +1,7 @@
 """Guessing which language a script stands for, from a sample of its words."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import cache, lru_cache
 from typing import Any
 
@@ -15,6 +15,7 @@ AMBIGUOUS_SCRIPTS = (Script.LATIN, Script.CYRILLIC, Script.HEBREW, Script.ARABIC
 ENOUGH_WORDS = 5000
 
 _FEWEST_WORDS = 8
+_WORDS_FOR_MODEL = 1500  # at most
 _STOP_SHARE_OF_PROSE = 0.15
 
 
@@ -27,14 +28,18 @@ def guess_language(script: Script, words: Sequence[str]) -> Language:
 
 @lru_cache(4)  # a commit asks again what its one segment has asked
 def _guess(script: Script, text: str) -> Language:
-    text = normalise(text)
+    written = Counter(words := text.split())
+    counts = Counter[str]()
+    for word, count in zip(fold("\n".join(written)).split("\n"), written.values(), strict=True):
+        counts[word] = counts.get(word, 0) + count
     candidates = [language for language in LANGUAGES.values() if script in language.scripts]
-    leader = _leader_by_stop_words(Counter(fold(text).split()), candidates)
+    leader = _leader_by_stop_words(counts, candidates)
     # The model takes longer to load than a small folder takes to search, so it sees only
     # text that is not plainly in the usual language.
     if leader == USUAL[script]:
         return USUAL[script]
-    chances = dict(_model().rank(text))
+    some = words[:: len(words) // _WORDS_FOR_MODEL + 1]
+    chances = dict(_model().rank(normalise(" ".join(some))))
     for language in candidates:
         # The model alone finds a language in any list of names, so it has to be sure.
         if chances.get(language.code, 0) >= (0.1 if language == leader else 0.9):
@@ -45,13 +50,12 @@ def _guess(script: Script, text: str) -> Language:
 def _leader_by_stop_words(counts: Counter[str], candidates: list[Language]) -> Language | None:
     """The language whose stop words are as common as in prose, and far ahead of any other's."""
     total = counts.total()
-    # Languages share short words by chance, so no one word may count for much.
-    capped = {word: min(count, 1 + total // 20) for word, count in counts.items()}
 
-    def hits(words: frozenset[str]) -> int:
-        return sum(capped[word] for word in words)
+    def hits(words: Iterable[str]) -> int:
+        # Languages share short words by chance, so no one word may count for much.
+        return sum(min(counts[word], 1 + total // 20) for word in words)
 
-    seen = {language: _stop_words(language).intersection(capped) for language in candidates}
+    seen = {language: counts.keys() & _stop_words(language) for language in candidates}
     leader = max(seen, key=lambda language: hits(seen[language]))
     own = seen[leader]
     is_ahead = all(hits(own - rival) >= 3 * hits(rival - own) for rival in seen.values())

@@ -44,6 +44,7 @@ JOBS = {
     "lsi": vector_space.run_lsi,
     "projection": vector_space.run_projection,
     "meaning": meaning.run,
+    "model-scale": meaning.run_with_a_model,
     "flat": neighbours.run_flat,
     "kdtree": neighbours.run_kdtree,
     "approximate": approximate.run,

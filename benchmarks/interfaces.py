@@ -12,7 +12,7 @@ from benchmarks.serving import started
 from vicinal import Collection
 
 QUERIES = 50
-MOST_DOCUMENTS = 1_000_000
+
 
 CALLS = {
     "search": lambda docs, q, id: docs.search(q).to_dicts(),
@@ -26,8 +26,6 @@ CALLS = {
 
 def run(report: Report, scratch: Path, names: list[str]) -> None:
     for label, language, documents in corpora(names):
-        if len(documents) > MOST_DOCUMENTS:
-            continue
         (docs := Collection.create(scratch / label)).add(documents)
         queries = runs_of_words(documents, language, 5, QUERIES)
         asked = [(f"{q}x", each["_id"]) for q, each in zip(queries, documents, strict=False)]

@@ -20,13 +20,10 @@ from benchmarks.measuring import Report, best_times
 from vicinal import Collection
 
 QUERIES = 50
-MOST_DOCUMENTS = 1_000_000  # beyond which these peers take minutes
 
 
 def run(report: Report, scratch: Path, names: list[str]) -> None:
     for label, language, documents in corpora(names):
-        if len(documents) > MOST_DOCUMENTS:
-            continue
         engines = {"vicinal": _Vicinal(), "LanceDB": _Lance(language), "FTS5": _Fts5(language)}
 
         def building(name: str, engines=engines, documents=documents):

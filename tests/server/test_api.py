@@ -167,6 +167,26 @@ def test_the_reranker_is_the_server_s_own(docs, tiny):
     assert client.get("/api/info").json()["reranker"] == "reranker"
 
 
+def scores(found):
+    return pytest.approx([hit["score"] for hit in found["hits"]])
+
+
+def test_serve_reranks_as_deep_as_it_is_told(serve, tiny):
+    url, docs = serve("--rerank", tiny / "reranker", "--rerank-depth", "3")
+    served = scores(httpx2.get(f"{url.rstrip('/')}/api/search?q=fox", trust_env=False).json())
+    assert docs.search("fox", rerank=tiny / "reranker", rerank_depth=3).scores.tolist() == served
+    assert docs.search("fox", rerank=tiny / "reranker").scores.tolist() != served
+
+
+@pytest.mark.parametrize("mode", ["keyword", "hybrid"])
+@pytest.mark.parametrize("feedback", [True, False])
+def test_feedback_is_as_asked(client, docs, mode, feedback):
+    asked = {"mode": mode, "feedback": feedback}
+    served = scores(client.get("/api/search", params=asked | {"q": "winter fox"}).json())
+    assert docs.search("winter fox", **asked).scores.tolist() == served
+    assert docs.search("winter fox", mode=mode, feedback=not feedback).scores.tolist() != served
+
+
 def test_it_does_not_start_unsafely_or_on_a_port_that_is_taken(docs):
     with socket.create_server(("127.0.0.1", 0)) as taken:
         for settings, cause in (

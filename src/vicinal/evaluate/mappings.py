@@ -1,7 +1,7 @@
 """What a mapping does to distances, and to the answers of searches."""
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any, NamedTuple, cast
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
@@ -9,6 +9,7 @@ from vicinal.distances import Distance, Metric, Objects, as_distance
 from vicinal.errors import InputError, number, positive
 from vicinal.kernels.threads import row_slices, thread_count
 from vicinal.kernels.types import F64, I64
+from vicinal.mapping.metric import random_pairs
 
 if TYPE_CHECKING:
     from vicinal.mapping import Mapping
@@ -87,7 +88,7 @@ class Yardstick:
         if (size := len(self.objects)) < 2:
             raise InputError(f"there must be two objects or more to compare, not {size}")
         self.k, random = min(positive("k", k), size - 1), np.random.default_rng(seed)
-        self._lefts, self._rights = _some_pairs(size, positive("pairs", pairs), random)
+        self._lefts, self._rights = random_pairs(size, positive("pairs", pairs), random)
         self._true = self.distance.paired(self.objects, self._lefts, self.objects, self._rights)
         self._queries = random.permutation(size)[: positive("queries", queries)]
         #: For each query: its k nearest and their ties, its radius, and the rows in that.
@@ -142,10 +143,3 @@ def assess(
 
 def _within(distances: F64, radius: float) -> I64:
     return np.flatnonzero(distances <= radius * (1 + _TIE))
-
-
-def _some_pairs(size: int, most: int, random: np.random.Generator) -> tuple[I64, I64]:
-    if size * (size - 1) // 2 <= most:
-        return cast(tuple[I64, I64], np.triu_indices(size, 1))
-    lefts = random.integers(size, size=most)
-    return lefts, (lefts + random.integers(1, size, most)) % size

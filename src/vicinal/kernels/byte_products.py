@@ -10,7 +10,7 @@ from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 
-from vicinal.kernels.lanes import LANES, Lanes, join_vectors, pick_lanes, split_vector
+from vicinal.kernels.lanes import LANES, Lanes, join_vectors, pick_lanes, split_vector, zeros_of
 from vicinal.kernels.machine import address_of, operation, repeated
 
 FOUR = 4  # products in each sum of a step
@@ -20,19 +20,14 @@ GROUP = 8  # of queries, whose sums fill the registers
 _BYTE, _SHORT, _INT = map(ir.IntType, (8, 16, 32))
 
 
-def _zero_sums(count: int) -> Any:
-    result = Lanes(types.int32, count)
-    return result(), lambda context, *_: ir.Constant(context.get_value_type(result), None)
-
-
 @operation
 def zero_sums(_: Any) -> Any:
-    return _zero_sums(SUMS)
+    return zeros_of(Lanes(types.int32, SUMS))
 
 
 @operation
 def zero_group_sums(_: Any) -> Any:
-    return _zero_sums(GROUP * SUMS)
+    return zeros_of(Lanes(types.int32, GROUP * SUMS))
 
 
 @operation

@@ -65,17 +65,18 @@ def join_vectors(builder: Any, vectors: list[Any]) -> Any:
 @operation
 def zero_lanes(_: Any, like: Any) -> Any:
     """Zeros, of the type of an array's items."""
-    return _zeros(like, Lanes(like.dtype))
+    return zeros_of(Lanes(like.dtype), like)
 
 
 @operation
 def zero_few(_: Any, like: Any) -> Any:
     """Likewise, but only `DOUBLES` of them."""
-    return _zeros(like, Lanes(like.dtype, DOUBLES))
+    return zeros_of(Lanes(like.dtype, DOUBLES), like)
 
 
-def _zeros(like: Any, result: Lanes) -> Any:
-    return result(like), lambda context, *_: ir.Constant(context.get_value_type(result), None)
+def zeros_of(kind: Lanes, *arguments: Any) -> Any:
+    """What an operation returns, to give zeros."""
+    return kind(*arguments), lambda context, *_: ir.Constant(context.get_value_type(kind), None)
 
 
 @operation
@@ -157,8 +158,7 @@ def sum_lanes(_: Any, lanes: Any) -> Any:
 
 @operation
 def zero_doubles(_: Any) -> Any:
-    result = Lanes(types.float64, DOUBLES)
-    return result(), lambda context, *_: ir.Constant(context.get_value_type(result), None)
+    return zeros_of(Lanes(types.float64, DOUBLES))
 
 
 @operation

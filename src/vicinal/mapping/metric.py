@@ -134,6 +134,8 @@ def sample_of(objects: Objects, count: int, random: np.random.Generator) -> Obje
 
 def random_pairs(count: int, most: int, random: np.random.Generator) -> tuple[Any, Any]:
     """Of `count` rows: all pairs, or a sample of them."""
-    lefts, rights = np.triu_indices(count, 1)
-    chosen = random.permutation(len(lefts))[:most]
-    return lefts[chosen], rights[chosen]
+    if count * (count - 1) // 2 <= most:
+        lefts, rights = np.triu_indices(count, 1)
+        return lefts, rights
+    lefts = random.integers(count, size=most)
+    return lefts, (lefts + random.integers(1, count, most)) % count

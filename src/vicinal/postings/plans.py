@@ -31,7 +31,10 @@ def plan_query(query: str, syntax: bool, analyzer: Analyzer) -> Plan:
     if not syntax or not has_syntax(query):
         terms = analyzer.terms(scan_words(query))
         return Plan(_counted([term for term in terms if term[:1] != STOP] or terms), [], [])
-    plan, scored, stop_words = Plan({}, [], []), list[str](), list[str]()
+    required: list[Pattern] = []
+    excluded: list[Pattern] = []
+    scored: list[str] = []
+    stop_words: list[str] = []
     for clause in parse(query):
         tokens, words = scan_with_words(clause.text)
         positions = tokens.positions.tolist()
@@ -48,13 +51,13 @@ def plan_query(query: str, syntax: bool, analyzer: Analyzer) -> Plan:
         # A code is also in a longer one (ERR-1042.log), where only its parts are indexed.
         needed = [part for part in pattern if part[0] not in codes]
         if clause.is_excluded:
-            plan.excluded.append(needed)
+            excluded.append(needed)
             continue
         if clause.is_required:
-            plan.required.append(needed)
+            required.append(needed)
         for term, _ in pattern:
             (scored if clause.is_phrase or term[:1] != STOP else stop_words).append(term)
-    return plan._replace(terms=_counted(scored or stop_words))
+    return Plan(_counted(scored or stop_words), required, excluded)
 
 
 def _counted(terms: list[str]) -> dict[str, float]:

@@ -54,3 +54,4 @@ def test_it_works_with_nowhere_to_keep_kernels(tmp_path):
 def test_importing_and_help_load_no_heavy_library():
     loaded = "import sys; print(sorted({'numba', 'numpy', 'sklearn'} & set(sys.modules)))"
     assert run("-c", f"import vicinal.cli; {loaded}").stdout == "[]\n"
+    assert "sklearn" not in run("-c", f"import vicinal.evaluate; {loaded}").stdout

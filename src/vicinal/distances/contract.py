@@ -103,3 +103,12 @@ class Meter:
         out, (lefts, rights) = np.zeros((len(objects),) * 2), np.triu_indices(len(objects), 1)
         out[lefts, rights] = out[rights, lefts] = self.paired(objects, lefts, objects, rights)
         return out
+
+
+def random_pairs(count: int, most: int, random: np.random.Generator) -> tuple[Any, Any]:
+    """Of `count` rows: all pairs, or a sample of them."""
+    if count * (count - 1) // 2 <= most:
+        lefts, rights = np.triu_indices(count, 1)
+        return lefts, rights
+    lefts = random.integers(count, size=most)
+    return lefts, (lefts + random.integers(1, count, most)) % count

@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from vicinal.distances import Distance, Metric, Objects, as_distance
+from vicinal.distances.contract import random_pairs
 from vicinal.errors import InputError, number, positive
 from vicinal.kernels.threads import row_slices, thread_count
 from vicinal.kernels.types import F64, I64
-from vicinal.mapping.metric import random_pairs
 
 if TYPE_CHECKING:
     from vicinal.mapping import Mapping

@@ -10,13 +10,13 @@ import re
 import tempfile
 from collections.abc import Callable
 from contextlib import suppress
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
 import xxhash
-from numba.core import caching, event
+from numba.core import caching, compiler, event
 
 from vicinal.installation import cache_root
 
@@ -41,24 +41,42 @@ def kernel(function: Function) -> Function:
 
 def helper(function: Function) -> Function:
     """Compile a step that only kernels call. It becomes part of each of them."""
-    options = _OPTIONS | {"no_cpython_wrapper": True, "forceinline": True}
-    return cast(Function, numba.njit(**options)(function))
+    return _step(function, forceinline=True)
 
 
 def reduction(function: Function) -> Function:
     """Compile a step that sums floats in whatever order is fastest: the same one on every call."""
-    options = _OPTIONS | {"no_cpython_wrapper": True, "fastmath": {"reassoc", "contract"}}
-    return cast(Function, numba.njit(**options)(function))
+    return _step(function, fastmath={"reassoc", "contract"})
 
 
 def routine(function: Function) -> Function:
     """Compile a large step that only kernels call, and that is too slow to compile in place."""
-    return cast(Function, numba.njit(**_OPTIONS, no_cpython_wrapper=True)(function))
+    return _step(function)
 
 
 def plain(compiled: Function) -> Function:
     """A helper as plain Python, for the odd value."""
     return cast(Function, cast(Any, compiled).py_func)
+
+
+def _step(function: Function, **options: Any) -> Function:
+    options |= {"no_cpython_wrapper": True, "pipeline_class": _StepCompiler}
+    step = numba.njit(**_OPTIONS, **options)(function)
+    step._insert = lambda *_: None  # which would let Python call it
+    return cast(Function, step)
+
+
+class _StepCompiler(compiler.Compiler):  # type: ignore[misc]
+    """Stops short of machine code, a seventh of the time: each kernel makes its own of a step."""
+
+    def compile_extra(self, function: Callable[..., Any]) -> Any:
+        state = self.state
+        state.flags.no_compile = True
+        state.library = library = state.targetctx.codegen().create_library(function.__name__)
+        library._finalize_final_module = partial(setattr, library, "_finalized", True)
+        result = super().compile_extra(function)._replace(entry_point=object())
+        state.targetctx.insert_user_function(result.entry_point, result.fndesc, [library])
+        return result
 
 
 class _Cache(caching.FunctionCache):  # type: ignore[misc]

@@ -130,12 +130,3 @@ class MetricMapping(ClassNamePrefixFeaturesOutMixin, Mapping):  # type: ignore[m
 
 def sample_of(objects: Objects, count: int, random: np.random.Generator) -> Objects:
     return objects[random.permutation(len(objects))[:count]]
-
-
-def random_pairs(count: int, most: int, random: np.random.Generator) -> tuple[Any, Any]:
-    """Of `count` rows: all pairs, or a sample of them."""
-    if count * (count - 1) // 2 <= most:
-        lefts, rights = np.triu_indices(count, 1)
-        return lefts, rights
-    lefts = random.integers(count, size=most)
-    return lefts, (lefts + random.integers(1, count, most)) % count

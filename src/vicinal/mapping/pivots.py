@@ -3,8 +3,9 @@
 import numpy as np
 
 from vicinal.distances import Distance, Lp, Metric, Objects
+from vicinal.distances.contract import random_pairs
 from vicinal.kernels.types import F64
-from vicinal.mapping.metric import MetricMapping, random_pairs, sample_of
+from vicinal.mapping.metric import MetricMapping, sample_of
 
 _CANDIDATES = 6  # for each pivot
 _TRIED = 64  # of them all, for each pivot

@@ -6,10 +6,11 @@ import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
 from vicinal.distances import Distance, Lp, Metric, Objects
+from vicinal.distances.contract import random_pairs
 from vicinal.distances.vectors import WeightedLp
 from vicinal.errors import positive
 from vicinal.kernels.types import F64, I64
-from vicinal.mapping.metric import MetricMapping, random_pairs, sample_of
+from vicinal.mapping.metric import MetricMapping, sample_of
 
 _PAIRS = 4000
 _GUESSES = 2  # members of a set that the plain variant measures

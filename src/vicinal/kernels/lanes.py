@@ -6,6 +6,7 @@ import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
+from numba.core.registry import cpu_target
 from numba.extending import models, register_model
 from numpy.typing import DTypeLike, NDArray
 
@@ -108,9 +109,22 @@ def _converting_load(array: Any, result: Lanes) -> Any:
 
 
 @operation
-def load_widened(_: Any, codes: Any, at: Any) -> Any:
-    """Signed bytes, as float32."""
-    return _converting_load(codes, Lanes(types.float32))
+def load_like(_: Any, array: Any, at: Any, like: Any) -> Any:
+    """Signed bytes, or numbers of its own type, as lanes like some others."""
+    _, emit = (_load if array.dtype == like.item else _converting_load)(array, like)
+    return like(array, types.int64, like), emit
+
+
+@operation
+def zero_strip(_: Any) -> Any:
+    """As many float32 zeros as the processor can hold four times over, with registers to spare."""
+    is_wide = "+avx512f" in cpu_target.target_context.codegen().magic_tuple()[2].split(",")
+    return zeros_of(Lanes(types.float32, LANES if is_wide else LANES // 4))
+
+
+@operation
+def count_lanes(_: Any, lanes: Any) -> Any:
+    return types.int64(lanes), lambda *_: WORD(lanes.count)
 
 
 @operation

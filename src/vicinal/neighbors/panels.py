@@ -12,10 +12,11 @@ from vicinal.kernels.lanes import (
     LANES,
     add_product,
     aligned_zeros,
-    load_lanes,
-    load_widened,
+    count_lanes,
+    load_like,
     store_lanes,
     zero_lanes,
+    zero_strip,
 )
 from vicinal.kernels.machine import unsigned
 from vicinal.kernels.types import F32, I8
@@ -55,26 +56,29 @@ def multiply(rows: F32, count: int, panels: Panels, out: F32) -> None:
     """`out = rows @ matrix`, for `count` rows that follow one another."""
     width = len(panels.steps)
     size = len(panels.levels) // width
-    for block in range(0, width, LANES):
+    strip, whole = zero_strip(), zero_lanes(out)
+    for column in range(0, width, count_lanes(strip)):
+        first = column // LANES * LANES * size + column % LANES
         for row in range(0, count - 3, 4):
-            a = b = c = d = zero_lanes(out)
+            a = b = c = d = strip
             for i in range(size):
-                lanes, at = load_widened(panels.levels, block * size + i * LANES), row * size + i
+                lanes, at = load_like(panels.levels, first + i * LANES, strip), row * size + i
                 a = add_product(a, rows[unsigned(at)], lanes)
                 b = add_product(b, rows[unsigned(at + size)], lanes)
                 c = add_product(c, rows[unsigned(at + 2 * size)], lanes)
                 d = add_product(d, rows[unsigned(at + 3 * size)], lanes)
             for i, lanes in enumerate((a, b, c, d)):
-                _put(out, row + i, block, panels.steps, lanes)
+                _put(out, row + i, column, panels.steps, strip, lanes)
+    for column in range(0, width, LANES):
         for row in range(count - count % 4, count):
-            a = zero_lanes(out)
+            sums = whole
             for i in range(size):
-                lanes = load_widened(panels.levels, block * size + i * LANES)
-                a = add_product(a, rows[unsigned(row * size + i)], lanes)
-            _put(out, row, block, panels.steps, a)
+                levels = load_like(panels.levels, column * size + i * LANES, whole)
+                sums = add_product(sums, rows[unsigned(row * size + i)], levels)
+            _put(out, row, column, panels.steps, whole, sums)
 
 
 @helper
-def _put(out: F32, row: int, block: int, steps: F32, sums: object) -> None:
-    scaled = add_product(zero_lanes(out), load_lanes(steps, block), sums)
-    store_lanes(out, row * len(steps) + block, scaled)
+def _put(out: F32, row: int, column: int, steps: F32, zero: object, sums: object) -> None:
+    scaled = add_product(zero, load_like(steps, column, zero), sums)
+    store_lanes(out, row * len(steps) + column, scaled)
